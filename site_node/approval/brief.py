@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from federation.job.coalitions import coalitions
 from federation.job.disclosure_plan import plan_of
 from federation.job.spec import Job
 from federation.members.roles import Roles
@@ -18,6 +19,7 @@ _IN_WORDS = (
     *("purpose", "reference"),
 )
 """The options that have a heading of their own."""
+_NO_ROOM = "it no longer fits, and will be refused unless you raise the budget"
 
 
 @dataclass(frozen=True)
@@ -97,17 +99,18 @@ def brief_of(
     if identities:
         terms["matches"] = f"people with other sites' by identity: {', '.join(view.roles)}"
     plan = plan_of(job, len(sites), identities=identities)
-    coalitions = _coalitions(job, Roles.among(sites, job.committee), identities)
+    groups = [
+        f"{who.capitalize()} could together learn {facts}."
+        for who, facts in coalitions(job, len(sites), identities=identities).items()
+    ]
     if balance:
         terms |= {"unit": _unit_of(sources)} | _budget_terms(signed, balance)
-        return Brief(
-            signed, "", terms, plan.opens, plan.implications, coalitions, risks, seal, balance
-        )
+        return Brief(signed, "", terms, plan.opens, plan.implications, groups, risks, seal, balance)
     terms["budget"] = "none applies, and nothing bounds what exact jobs add up to"
     if awaited := policy.awaited_by(signed.submission, identities):
         terms["needs"] = f"you to {advice_on(awaited)}; until then it waits"
     warning, *implications = plan.implications
-    return Brief(signed, warning, terms, plan.opens, implications, coalitions, risks, seal, None)
+    return Brief(signed, warning, terms, plan.opens, implications, groups, risks, seal, None)
 
 
 def _study_terms(job: Job) -> dict[str, str]:
@@ -153,32 +156,6 @@ def _budget_terms(signed: SignedJob, balance: Balance) -> dict[str, str]:
         "budget": balance.standing(job) + (f"; shared with {others}" if others else ""),
         "after it": after,
     }
-
-
-_NO_ROOM = "it no longer fits, and will be refused unless you raise the budget"
-
-
-def _coalitions(job: Job, roles: Roles, identities: bool) -> list[str]:
-    told = [
-        f"Any two of the committee ({', '.join(roles.committee)}) could together read the records "
-        "that have keys, test guesses of keys and item names, and read counts below the minimum.",
-        "A committee site and any other site could together test guesses of keys and item names.",
-    ]
-    if job.is_private:
-        told.append(
-            "Sites that pool their parts of the noise leave less of it on the others' records."
-        )
-    if job.traits.runs_in_rounds:
-        told.append("A round's committee is of its own sites; with two, the coordinator joins it.")
-    if identities:
-        told.append("The coordinator and any site could together test guesses of identities.")
-    if job.shared_keys:
-        told.append("The coordinator and any site could together test guesses of keys.")
-    if job.record_links:
-        told.append(
-            "The coordinator and a site could together tell who else has its keys and link values."
-        )
-    return told
 
 
 def _which_records(job: Job, policy: Policy) -> str:

@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 import fedmine
+from federation.job.coalitions import coalitions
 from federation.job.disclosure_plan import plan_of
+from federation.job.spec import Job
 from fedmine.outputs.report import report_page
 from fedmine.outputs.report.chosen import chosen_page
 from fedmine.outputs.report.overview import subtitle_of
@@ -85,6 +87,27 @@ def test_the_graphs_and_the_disclosures(show, result):
     assert {"every member", "two of the committee"} < {*listed}
     assert any(text.endswith(f"keys: {', '.join(result.sites)}.") for text in page.texts("p"))
     assert "A remark." in page.texts(".note")
+
+
+@pytest.mark.parametrize(
+    ("options", "who", "learns"),
+    [
+        ({"sites": 2}, "the coordinator and any site", "all that two of the committee could"),
+        ({"shared_keys": True}, "the coordinator and any site", "a guessed key is"),
+        ({"identities": True}, "the coordinator and any site", "name and birth date"),
+        ({"identities": None}, "the coordinator and any site", "only if the sites match"),
+        ({"record_links": True}, "the coordinator and any site", "keys and link values"),
+        ({"record_links": True}, "two of the committee", "tied records' frequent items"),
+        ({"means": {"pay": [0, 9]}}, "two of the committee", "numeric values"),
+        ({"kind": "stream"}, "two of a round's committee", "the coordinator joins"),
+        ({"epsilon": 1}, "any sites", "parts of the noise"),
+    ],
+)
+def test_a_coalition_is_told_just_what_it_could_learn(options, who, learns):
+    def told(sites=3, identities=False, **own):
+        return coalitions(Job.parse(own), sites, identities=identities).get(who, "")
+
+    assert learns in told(**options) and learns not in told()
 
 
 def test_only_a_simulation_is_called_one(result, monkeypatch):

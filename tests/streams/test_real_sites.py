@@ -61,7 +61,9 @@ def test_absent_and_small_sites_keep_their_records_and_catch_up(make, cli):  # n
     eventually(lambda: world.stage("a", job) == "waiting")
     with closing(JobStore(world.homes["a"])) as store:
         review = Review(world.homes["a"], store)
-        assert "until the stream is stopped" in "".join(brief_lines(review.brief(job)))
+        text = "".join(brief_lines(review.brief(job)))
+        assert "until the stream is stopped" in text
+        assert "Two of a round's committee could together learn" in text
         review.approve(job, review.brief(job).seal)
     assert rounds_of(client, job, 2) == [(40, "abcd"), (33, "abc")]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from federation.job.coalitions import IF_IDENTITIES, coalitions
 from federation.job.disclosure_plan import plan_of
 from federation.job.spec import Job
 from federation.members.receipt import Receipt
@@ -17,7 +18,6 @@ _TRUST = (
     "As long as parties follow the protocol and do not pool what they see, each learns only what "
     "is listed here."
 )
-_IF_IDENTITIES = "only if the sites match people by identity"
 
 
 def section(result: ResultData) -> Section:
@@ -42,7 +42,7 @@ def disclosure_section(job: Job, sites: Sequence[str], receipt: Receipt | None) 
     widest = plan_of(job, len(sites), identities=True)
     opened = [
         [
-            name.value + ("" if name in plan.opens else f", {_IF_IDENTITIES}"),
+            name.value + ("" if name in plan.opens else f", {IF_IDENTITIES}"),
             name.to_sites,
             name.to_coordinator,
         ]
@@ -61,7 +61,7 @@ def disclosure_section(job: Job, sites: Sequence[str], receipt: Receipt | None) 
             element("h3", "What running it shows besides"),
             _table(["who", "learns"], _besides(job)),
             element("h3", "If parties compare notes"),
-            _table(["who", "gets"], _coalitions(job, len(sites))),
+            _table(["who", "could learn"], coalitions(job, len(sites), identities=None).items()),
             heading,
             _list([*plan.implications, *_inferences(job)]),
         ],
@@ -96,25 +96,6 @@ def _besides(job: Job) -> list[list[str]]:
     return rows
 
 
-def _coalitions(job: Job, sites: int) -> list[list[str]]:
-    shares = "every record that has a key"
-    if not job.is_private:
-        shares += "; the counts below the minimum"
-    if job.measured_columns:
-        shares += "; the shared records' numeric values"
-    if job.record_links:
-        shares += "; the tied records' frequent items"
-    guesses = ["key or name"] if sites == 2 else []
-    guesses += ["link value"] * job.record_links
-    guesses += [f"name and birth date ({_IF_IDENTITIES})"] * (not job.is_private)
-    guess = "a test of whether a guessed {} is at another site".format
-    rest = "less noise to see through" if job.is_private else "that site's part of every count"
-    rows = [["two of the committee", shares]]
-    rows += [["a committee site and any other site", guess("key or name")]] * (sites > 2)
-    rows += [["the coordinator and any site", guess(", or ".join(guesses))]] * bool(guesses)
-    return [*rows, ["all sites but one", rest]]
-
-
 def _inferences(job: Job) -> list[str]:
     """Those that the approval text has no line for."""
     if job.is_private:
@@ -129,8 +110,8 @@ def _inferences(job: Job) -> list[str]:
     return told
 
 
-def _table(heads: list[str], rows: list[list[str]]) -> Html:
-    shown = Highlight("", dict.fromkeys(heads, False), rows)
+def _table(heads: list[str], rows: Iterable[Sequence[str]]) -> Html:
+    shown = Highlight("", dict.fromkeys(heads, False), [*map(list, rows)])
     return element("div", plain_table(shown), class_="scroll prose")
 
 
