@@ -16,6 +16,7 @@ from federation.names import column_name, item_name
 from federation.steps.vocabulary import is_chosen, places_in
 from fedmine.analysis.intervals import Intervals
 from fedmine.analysis.item_lists import Labels
+from fedmine.tables.hierarchy import listed_by_size
 
 STATES = pl.Enum(["counted", "rare", "left out"])
 _COUNTED, _RARE, _LEFT_OUT = range(3)
@@ -29,6 +30,8 @@ class _Known:
     low: Floats
     high: Floats
     state: Int32s
+    listed: Bools
+    """Whether its own table has the itemset. The other counts still give bounds."""
 
 
 def compare_outcomes(a: Outcome, b: Outcome) -> pl.DataFrame:
@@ -45,11 +48,13 @@ def compare_outcomes(a: Outcome, b: Outcome) -> pl.DataFrame:
     items = pl.concat(spelt).unique("name", keep="first").sort("name")
     levels = _all_itemsets(items["name"], a, b)
     table = Labels(items["label"]).lists(levels).cast(pl.List(pl.String)).alias("items").to_frame()
+    is_listed = np.zeros(len(table), np.bool_)
     for side, own, other in ("a", a, b), ("b", b, a):
         known = _known(own, items["name"], levels, _is_left_out(items, own, other))
-        count, low, high, state = (
+        count, low, high, state, listed = (
             np.concatenate([vars(level)[name] for level in known]) for name in vars(known[0])
         )
+        is_listed |= listed
         columns = {
             f"count_{side}": measure_column(count).cast(pl.Int64),
             f"support_{side}": measure_column(count / own.records),
@@ -58,7 +63,7 @@ def compare_outcomes(a: Outcome, b: Outcome) -> pl.DataFrame:
             f"state_{side}": STATES.categories.gather(state).cast(STATES),
         }
         table = table.with_columns(**columns)
-    table = table.with_columns(
+    table = table.filter(is_listed).with_columns(
         change=pl.col("support_b") - pl.col("support_a"),
         change_low=pl.col("support_b_low") - pl.col("support_a_high"),
         change_high=pl.col("support_b_high") - pl.col("support_a_low"),
@@ -100,6 +105,7 @@ def _known(
 ) -> list[_Known]:
     numbers, intervals = places_in(outcome.items["name"], names), Intervals.of(outcome)
     known: list[_Known] = []
+    own_listed = listed_by_size(outcome)
     for size, members in enumerate(levels, 1):
         own = outcome.itemsets.of_size(size)
         rows = own.find(np.sort(numbers[members]))
@@ -124,7 +130,10 @@ def _known(
         if intervals is not None:
             around = intervals.around(size, counts)
             low[is_counted], high[is_counted] = around.low, around.high
-        known.append(_Known(count, low, high, state))
+        listed = is_counted.copy()
+        if len(own):
+            listed &= own_listed[size - 1][rows]
+        known.append(_Known(count, low, high, state, listed))
     return known
 
 

@@ -34,6 +34,13 @@ def listed_itemsets(outcome: Outcome) -> Bools | None:
     return listed
 
 
+def listed_by_size(outcome: Outcome) -> list[Bools]:
+    """`listed_itemsets`, with a mask for each level."""
+    listed, lengths = listed_itemsets(outcome), [*map(len, outcome.itemsets.levels)]
+    whole = np.ones(sum(lengths), np.bool_) if listed is None else listed
+    return np.split(whole, np.cumsum(lengths, dtype=np.int64))[:-1]
+
+
 def least_counts(outcome: Outcome) -> Int64s:
     """Each item's minimum count: its groups' lowest, or else its level's, or else the job's."""
     job, records = outcome.job, outcome.records

@@ -18,6 +18,7 @@ from federation.kinds.itemsets.extra_items import ExtraItems
 from federation.steps.vocabulary import places_in, scatter
 from fedmine.analysis.intervals import with_count_interval
 from fedmine.analysis.item_lists import itemset_table
+from fedmine.tables.hierarchy import listed_by_size
 
 SUPPORT = "support"
 """Its name among a site's local tables."""
@@ -63,7 +64,10 @@ class SiteRecords:
             counts.append(self._counter.count(batch).astype(np.int64))
         table = itemset_table(Itemsets(tuple(levels)), outcome.items["label"], outcome.records)
         here, recorded = pl.Series(np.concatenate(counts)), self._recorded()
-        kept = [np.zeros(0, np.bool_), *(recorded[level.members].all(axis=1) for level in levels)]
+        kept = [np.zeros(0, np.bool_)]
+        for level, listed in zip(levels, listed_by_size(outcome), strict=False):
+            rows = outcome.itemsets.of_size(level.size).find(level.members)
+            kept.append(listed[rows] & recorded[level.members].all(axis=1))
         return (
             with_count_interval(table, outcome)
             .with_columns(count_here=here, support_here=here / max(records, 1))

@@ -49,6 +49,20 @@ def test_a_comparison_has_each_count_or_bounds_it(seed):
             assert row["change"] == pytest.approx(true["b"][items] / 90 - true["a"][items] / 120)
 
 
+@pytest.mark.parametrize("choice", [{"min_size": 2}, {"group_support": {"a": 5}}])
+def test_only_the_itemsets_that_a_result_lists_are_compared(choice):
+    def itemsets(*tables):
+        return {frozenset(items) for table in tables for items in table["items"].to_list()}
+
+    a, b = (fedmine.mine(draw(seed), min_count=20, **choice) for seed in (0, 1))
+    table = fedmine.compare(a, b)
+    assert itemsets(table) == itemsets(a.itemsets, b.itemsets)
+    whole = fedmine.compare(*(fedmine.mine(draw(seed), min_count=a.min_count) for seed in (0, 1)))
+    assert len(whole) > len(table) and whole.join(table, on="items", how="semi").equals(table)
+    together = fedmine.simulate({"north": draw(0), "south": draw(1)}, min_count=40, **choice)
+    assert itemsets(together.site_support("north")) == itemsets(together.itemsets)
+
+
 def test_a_private_results_bounds_allow_for_its_noise():
     records = draw(1, 5000)
     exact = fedmine.mine([[item.upper() for item in one] for one in records], min_support=0.02)

@@ -37,8 +37,8 @@ def _support(support: pl.DataFrame) -> Section:
             table(rows, noun="itemsets", shares=shares, limit=_SUPPORT_ROWS),
             caption(
                 f"Of the frequent items and the {MOST_ITEMSETS:,} commonest larger itemsets, those "
-                "that your site records. Of a shared record you see only your own part, so an "
-                "item that other sites record too can look rarer here."
+                "that the job lists and your site records. Of a shared record you see only your "
+                "own part, so an item that other sites record too can look rarer here."
             ),
         ],
     )
