@@ -24,7 +24,7 @@ from federation.names import column_name, item_name
 from federation.steps.vocabulary import places_in
 from federation.text import printable
 from fedmine.apply.every_row import read_every_row, record_names
-from fedmine.inputs import DataWarning, as_source, sort_options
+from fedmine.inputs import DataWarning, _callers_level, as_source, sort_options
 from fedmine.tables.find_items import named
 from site_node.reading.budget import budget_of
 from site_node.reading.read import sources_of
@@ -116,7 +116,7 @@ def is_one_row(data: Any) -> bool:
 
 
 def warn(text: str) -> None:
-    warnings.warn(printable(text), DataWarning, stacklevel=4)
+    warnings.warn(printable(text), DataWarning, _callers_level())
 
 
 def compared(texts: Sequence[str], outcome: Outcome) -> pl.Series:

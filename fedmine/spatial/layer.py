@@ -18,7 +18,7 @@ from shapely.geometry import shape
 
 from federation.errors import FedmineError
 from federation.text import counted, printable
-from fedmine.inputs import DataWarning
+from fedmine.inputs import DataWarning, _callers_level
 from fedmine.spatial.options import PLANE
 
 Shapes = NDArray[Any]
@@ -45,7 +45,7 @@ class Layer:
         return FedmineError(f"{self.label}: {text}")
 
     def warn(self, text: str) -> None:
-        warnings.warn(printable(f"{self.label}: {text}"), DataWarning, stacklevel=2)
+        warnings.warn(printable(f"{self.label}: {text}"), DataWarning, _callers_level())
 
     def is_copy_of(self, other: "Layer") -> bool:
         is_alike = (self.ids, self.properties, self.crs) == (other.ids, other.properties, other.crs)

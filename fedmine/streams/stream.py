@@ -20,7 +20,7 @@ from federation.streams.round_plan import late_end, next_plan
 from federation.streams.state import Round, Span, StreamState, adjusted, chosen_in, pause_notice
 from federation.tally.interface import ALONE
 from federation.text import printable
-from fedmine.inputs import DataWarning, read_input, sort_options
+from fedmine.inputs import DataWarning, _callers_level, read_input, sort_options
 from fedmine.item_list import read_items
 from fedmine.outputs.folder import STATE, as_folder
 from fedmine.progress import observer_for
@@ -277,4 +277,4 @@ class Stream(StreamView):
 
 
 def _warn(text: str) -> None:
-    warnings.warn(printable(text), DataWarning, stacklevel=4)
+    warnings.warn(printable(text), DataWarning, _callers_level())

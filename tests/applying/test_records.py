@@ -158,8 +158,9 @@ def test_mistakes_are_named(people, shop):
         (lambda: people.predict(PEOPLE.drop("age"), "pay"), "the rules use 'age'"),
         (lambda: people.with_options(min_lift=9).predict(PEOPLE, "pay"), "no rule leads to"),
     ]:
-        with pytest.warns(DataWarning, match=text):
+        with pytest.warns(DataWarning, match=text) as told:
             call()
+        assert {one.filename for one in told} == {__file__}
 
 
 @pytest.mark.skipif(not ADULT.exists(), reason="needs the Adult data set")

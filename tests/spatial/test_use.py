@@ -136,6 +136,7 @@ def test_a_misspelt_kind_and_a_layer_far_away_are_told():
         "x: no feature's name is b",
         "x: no feature is close to an object; check distance and crs",
     ]
+    assert {one.filename for one in told} == {__file__}
 
 
 @pytest.mark.parametrize(

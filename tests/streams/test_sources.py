@@ -84,8 +84,9 @@ def test_late_lines_join_the_next_round_and_a_rewritten_file_adds_nothing(file):
     assert (stream.replay(other), stream.replay(other)) == (1, 0)
     assert sizes(stream) == [3, 3, 7]
     file.write_text(HEADER + day_lines(3, 5))
-    with pytest.warns(DataWarning, match="stay counted"):
+    with pytest.warns(DataWarning, match="stay counted") as told:
         stream.replay(file)
+    assert {one.filename for one in told} == {__file__}
     assert sizes(stream) == [3, 3, 7, 1] and stream.state.end.day == 4
 
 
