@@ -68,6 +68,11 @@ class Intervals:
         """See `_UNSEEN`."""
         return min(_UNSEEN, 25 * self.noise.record_deviation / self.records)
 
+    def cut_share(self, size: int) -> float:
+        """The most share of a count by which the cut moves an end of its interval."""
+        of_none, of_one = self.noise.margin(size, np.array([0, 1]))
+        return float(of_one - of_none + self.unseen * size)
+
     def around(self, sizes: NDArray[Any] | int, counts: Int64s) -> Estimates:
         """For patterns of these sizes. One that was never counted is taken as the largest."""
         sizes = np.broadcast_to(np.minimum(sizes, max(self.noise.sizes)), counts.shape)

@@ -10,6 +10,7 @@ from federation.job.options.trust import DEFAULT_DELTA
 from federation.job.outcome import Outcome
 from federation.privacy.uncertainty import Uncertainty, Z
 from federation.text import counted
+from fedmine.analysis.intervals import Intervals
 from fedmine.analysis.noisy_significance import STANDS_OUT
 
 
@@ -35,11 +36,13 @@ def privacy_line(outcome: Outcome) -> str:
 
 
 def noise_facts(outcome: Outcome) -> dict[str, str]:
-    if (noise := outcome.uncertainty) is None:
+    if (intervals := Intervals.of(outcome)) is None:
         return {}
+    noise = intervals.noise
     found = {
-        f"Size {size}": f"noise ±{Z * own.deviation:,.0f} (σ = {own.deviation:,.1f}), real "
-        f"threshold {own.threshold:,}, {100 * (1 - own.kept):.1f}% cut"
+        f"Size {size}": f"±{Z * own.deviation:,.0f} for noise (σ = {own.deviation:,.1f}) plus "
+        f"±{intervals.cut_share(size):.1%} for the {1 - own.kept:.1%} cut, "
+        f"real threshold {own.threshold:,}"
         for size, own in noise.sizes.items()
     }
     if noise.cap:

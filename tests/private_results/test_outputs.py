@@ -1,6 +1,8 @@
 """What a private result says of itself, its files, and the public list of items."""
 
 import json
+import re
+from dataclasses import replace
 
 import networkx as nx
 import polars as pl
@@ -35,6 +37,18 @@ def test_every_summary_tells_of_the_noise(tmp_path):
     fields = json.loads((folder / "summary.json").read_text())["privacy"]
     assert (fields["epsilon"], fields["sizes"][1]["threshold"]) == (2, pairs.threshold)
     assert "exact, with no noise" in fedmine.mine(BASKETS).summary()
+
+
+def test_the_summarys_margin_is_that_of_the_intervals():
+    result = fedmine.mine(BASKETS, epsilon=3, max_size=2)
+    noise = result.outcome.uncertainty
+    noise.sizes = {size: replace(own, kept=0.5) for size, own in noise.sizes.items()}
+    outcome = replace(result.outcome, opened=result.outcome.opened | noise.tables())
+    cut = fedmine.Result(replace(result.findings, outcome=outcome))
+    told = re.search(r"Size 1 +±(\d+) for noise .* ±([\d.]+)% for the 50.0% cut", cut.summary())
+    sun = next(row for row in cut.itemsets.to_dicts() if row["items"] == ["Sun"])
+    margin = int(told[1]) + float(told[2]) / 100 * sun["count"]
+    assert sun["count_high"] - sun["count"] == pytest.approx(margin, abs=4)
 
 
 def test_a_private_result_is_saved_loaded_and_exported(tmp_path):
