@@ -1,9 +1,8 @@
 """A result in a notebook: its summary and its best rows, with no script."""
 
 from fedmine.outputs.highlights import highlights
-from fedmine.outputs.privacy import finding_notes
 from fedmine.outputs.report.markup import Html, definitions, element, note, plain_table
-from fedmine.outputs.summary import facts, notes
+from fedmine.outputs.summary import facts, notes, table_notes
 from fedmine.result_data import ResultData
 
 NOTEBOOK_ROWS = 10
@@ -34,11 +33,12 @@ def notebook_html(result: ResultData) -> str:
         )
         for name, table in shown.items()
     )
+    remarks = notes(result.outcome) + table_notes(result.outcome, result.tables())
     return element(
         "div",
         element("style", _STYLE),
         definitions(facts(result.outcome, result.tables(), result.absent())),
-        *map(note, [*notes(result.outcome), *finding_notes(result.tables()), *result.warnings]),
+        *map(note, [*remarks, *result.warnings]),
         *tables,
         class_="fedmine",
     )

@@ -87,3 +87,9 @@ def test_a_job_without_a_mind_map(run, baskets, tmp_path):
     assert counts(loaded) == counts(result)
     with pytest.raises(FedmineError, match="mind_map=True"):
         loaded.skeleton  # noqa: B018
+
+
+def test_a_notebook_has_the_summarys_advice():
+    result = fedmine.mine([["a", "b"], ["a"], ["b"]], min_count=1, min_confidence=0.9)
+    advice = result.summary().splitlines()[-1]
+    assert "min_confidence=0.5 finds 2" in advice and advice in result._repr_html_()
