@@ -9,7 +9,7 @@ from federation.arrays import Bools, Int32Matrix, Int64Matrix
 from federation.counting.itemsets import Itemsets
 from federation.counting.tables import all_counts, best_first, gather_lists
 from federation.kinds.hierarchy.generalisations import generalise_all, predicting_rules
-from fedmine.analysis.constraints import UNCONSTRAINED, Constraints
+from fedmine.analysis.constraints import Constraints
 from fedmine.analysis.intervals import Intervals
 from fedmine.analysis.item_lists import Labels
 from fedmine.analysis.measures import Contingency, lift, measure_columns
@@ -27,7 +27,7 @@ def rule_table(
     min_confidence: Fraction,
     max_consequent: int | None,
     max_rows: int,
-    constraints: Constraints = UNCONSTRAINED,
+    constraints: Constraints,
     listed: Bools | None = None,
     ancestry: Int32Matrix | None = None,
     min_interest: float = 1.0,

@@ -23,7 +23,7 @@ def wanted_rules(
     limits_gaps: bool,
 ) -> tuple[Int64s, Int64s, Int64s]:
     """As `Tree.rules`. `ends` has the least and the most that each count may be."""
-    of_item, bits = constraints.item_tags(tree.item_count)
+    of_item, bits = constraints.item_tags()
     tags, counts = np.zeros(len(tree.counts), np.int64), tree.counts
     words = np.zeros(1, np.int64)
     for level, start in zip(tree.levels if of_item.any() else (), tree.starts, strict=False):

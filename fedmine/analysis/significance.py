@@ -13,6 +13,8 @@ from federation.threads import each, pieces
 from fedmine.analysis.measures import Contingency, odds_ratio
 
 Correction = Literal["holm", "bh"]
+ALPHA = 0.05
+"""The level of every test for which a user sets none."""
 _STEPS_PER_TEST = 100
 
 

@@ -68,8 +68,7 @@ class Classifier:
         last = shown.clear(1).with_columns(confidence=shares[default], antecedent=anyone)
         predictions = classes.values.gather(choices).alias("prediction")
         answers = pl.concat([shown, last], rechunk=True).insert_column(0, predictions)
-        members = marks_of(answers["antecedent"], labels)
-        return cls(classes, Patterns.plain(members, len(labels)), choices, answers)
+        return cls(classes, Patterns.of(answers["antecedent"], labels), choices, answers)
 
     def predict(self, own: OwnRecords) -> pl.DataFrame:
         return pl.DataFrame([own.names, *self.answers[self.decide(own)]])

@@ -10,7 +10,7 @@ from scipy import sparse
 from federation.data.row_selection import holding
 from federation.errors import FedmineError
 from federation.steps.vocabulary import places_in
-from fedmine.apply.matches import Patterns, find_matches, marks_of
+from fedmine.apply.matches import Patterns, find_matches
 from fedmine.apply.own_records import OwnRecords, compared
 
 _CELL_BYTES, _ROW_BYTES = 8, 100
@@ -50,5 +50,4 @@ def holders(own: OwnRecords, pattern: Sequence[str]) -> pl.DataFrame:
 def _patterns(own: OwnRecords, itemsets: pl.DataFrame) -> Patterns:
     if not isinstance(itemsets, pl.DataFrame) or itemsets.schema.get("items") != pl.List:
         raise FedmineError("itemsets must be rows of the result's itemsets, as in result.closed()")
-    labels = own.outcome.items["label"]
-    return Patterns.plain(marks_of(itemsets["items"], labels), len(labels))
+    return Patterns.of(itemsets["items"], own.outcome.items["label"])

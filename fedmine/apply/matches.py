@@ -30,9 +30,10 @@ class Patterns:
     groups: Int32s
 
     @classmethod
-    def plain(cls, members: Int32Matrix, items: int) -> "Patterns":
-        barred = np.full(len(members), items + NEVER, np.int32)
-        return cls(members, barred, np.arange(len(members), dtype=np.int32))
+    def of(cls, lists: pl.Series, labels: pl.Series) -> "Patterns":
+        """One for each list of labels, with nothing barred and a group of its own."""
+        barred = np.full(len(lists), len(labels) + NEVER, np.int32)
+        return cls(marks_of(lists, labels), barred, np.arange(len(lists), dtype=np.int32))
 
 
 ALWAYS, NEVER, OTHER_MARKS = range(3)

@@ -119,7 +119,7 @@ class Applicable(ResultData):
         if by not in self._recommenders:
             rules = self.rules
             if by in select.TESTED:
-                rules = select.with_significance(self.outcome, rules, 0.05, "holm")
+                rules = select.with_significance(self.outcome, rules)
             self._recommenders[by] = Recommender.of(self.outcome, rules, by)
         return self._recommenders[by]
 

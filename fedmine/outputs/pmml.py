@@ -30,6 +30,7 @@ numberOfItemsets="{itemsets}" numberOfRules="{rules}">
 </PMML>
 """
 _SIDES = "antecedent", "consequent"
+_MEASURES = "support", "confidence", "lift", "leverage"
 _RULE = (
     '<AssociationRule antecedent="{}" consequent="{}" support="{}" confidence="{}" lift="{}" '
     'leverage="{}"/>'
@@ -39,10 +40,6 @@ _RULE = (
 def pmml_document(outcome: Outcome, rules: pl.DataFrame) -> str:
     """An item's id is its number from 1, and an itemset's is its items' ids, joined by dashes."""
     labels, rules = outcome.items["label"].to_list(), _with_own_codes(outcome, rules)
-    measures = "support", "confidence", "lift", "leverage"
-    needed = {*measures, "antecedent_count", "consequent_count"}
-    if not needed <= {*rules.columns}:
-        raise FedmineError("PMML is for rows of this result's rules, with all their columns")
     visible = distinct_printable(labels)
     items = [_item(number, visible.get(label, label)) for number, label in enumerate(labels, 1)]
     ids = (pl.element().to_physical().cast(pl.Int64) + 1).cast(pl.String)
@@ -55,7 +52,7 @@ def pmml_document(outcome: Outcome, rules: pl.DataFrame) -> str:
     lines = [
         pl.Series(items, dtype=pl.String),
         sides.select(pl.format(itemset, "id", "support", references)).to_series(),
-        rules.select(pl.format(_RULE, *_SIDES, *measures)).to_series(),
+        rules.select(pl.format(_RULE, *_SIDES, *_MEASURES)).to_series(),
     ]
     return _DOCUMENT.format(
         version=VERSION,
@@ -84,8 +81,10 @@ def _with_own_codes(outcome: Outcome, rules: pl.DataFrame) -> pl.DataFrame:
     own, coded = itemset_table(outcome.itemsets, labels, outcome.records), pl.List(pl.Enum(labels))
     for side in _SIDES:
         keys = [side, f"{side}_count"]
-        if [rules.schema.get(key) for key in keys] != own.dtypes[:2] or len(
-            rules.join(own, left_on=keys, right_on=["items", "count"], how="anti")
+        if (
+            not {*_MEASURES} <= {*rules.columns}
+            or [*map(rules.schema.get, keys)] != own.dtypes[:2]
+            or len(rules.join(own, left_on=keys, right_on=["items", "count"], how="anti"))
         ):
-            raise FedmineError("this takes rows of this result's rules, with all their columns")
+            raise FedmineError("PMML is for rows of this result's rules, with all their columns")
     return rules.cast({"antecedent": coded, "consequent": coded})

@@ -10,12 +10,13 @@ from federation.job.options.rule_filters import ChoiceOptions
 from federation.job.outcome import Outcome
 from federation.job.spec import Job
 from federation.text import counted, printable
+from fedmine.analysis.significance import ALPHA
 from fedmine.outputs.folder import SUMMARY, check_destination, read_summary, staged
 from fedmine.outputs.privacy import delta_of
 from fedmine.outputs.save import write_parquet
 from fedmine.outputs.spreadsheet import write_csv
 from fedmine.publication.convention import Convention
-from fedmine.publication.tables import ALPHA, Publication, publication_of
+from fedmine.publication.tables import Publication, publication_of
 from fedmine.version import VERSION
 
 KIND, NOTE = "publication", "README.txt"

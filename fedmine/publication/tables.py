@@ -19,7 +19,6 @@ PUBLISHED = {
     screen_sequences: ("sequences", "sequence_rules"),
 }
 """Each screen, and the tables that follow from its counts alone. A study's have their own."""
-ALPHA, CORRECTION = 0.05, "holm"
 
 
 @dataclass
@@ -63,7 +62,7 @@ def publication_of(outcome: Outcome, convention: Convention) -> Publication:
             if outcome.job.is_private:  # what counts as noise depends on the size of the search
                 table = whole.join(table, on=[*_lists_of(table)], how="semi")
             if name == "rules":
-                table = with_significance(_searched(frequent), table, ALPHA, CORRECTION)
+                table = with_significance(_searched(frequent), table)
             publication.tables[name] = _in_neutral_order(_widened(table, convention))
             publication.withheld[name] = max(0, len(whole) - len(table))
     study = {}

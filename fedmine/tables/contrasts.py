@@ -14,11 +14,10 @@ from fedmine.analysis import two_groups
 from fedmine.analysis.intervals import Intervals, beside
 from fedmine.analysis.item_lists import itemset_table
 from fedmine.analysis.noisy_groups import NoisyCells, most_lost, records_cut
-from fedmine.analysis.significance import adjusted
+from fedmine.analysis.significance import ALPHA, adjusted
 from fedmine.analysis.two_groups import Cells, Ratio
 from fedmine.tables.registry import ResultTable
 
-ALPHA = 0.05
 IS_WHOLE = pl.col("stratum").is_null()
 _RATIOS = {"risk": "risk_ratio", "odds": "odds_ratio", "crude": "crude_odds_ratio"}
 

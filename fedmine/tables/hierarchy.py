@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from federation.arrays import Bools, Int32Matrix, Int64s
-from federation.data.wildcards import matching
 from federation.job.options.supports import least_count
 from federation.job.outcome import Outcome
 from federation.kinds.hierarchy.categories import categories_of
@@ -134,8 +133,7 @@ def _groups(outcome: Outcome) -> dict[str, Bools]:
     if job.taxonomy is not None and groups:
         above = categories_of(job.taxonomy).above(items["name"])
         for pattern, members in groups.items():
-            fits = matching(above["name"], [pattern]) | matching(above["label"], [pattern])
-            members[above["item"].to_numpy()[fits]] = True
+            members[above["item"].to_numpy()[named(above, [pattern])]] = True
     return groups
 
 

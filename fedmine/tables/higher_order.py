@@ -52,16 +52,7 @@ def _through_items(outcome: Outcome) -> pl.DataFrame:
         narrowest[ancestry[:, 1]] = False
         itemsets, items = over_items(itemsets, narrowest), items.filter(narrowest)
         columns = columns.filter(narrowest)
-    table = higher_order_table(
-        itemsets,
-        items["label"],
-        columns,
-        max_order=job.max_order,
-        max_higher_size=job.max_higher_size,
-        min_higher_support=job.min_higher_support,
-        min_via=job.min_via,
-        max_rows=job.max_rows,
-    )
+    table = higher_order_table(itemsets, items["label"], columns, job)
     if (intervals := Intervals.of(outcome)) is not None:
         from fedmine.analysis.higher_order.noise import judged_paths
 
@@ -75,16 +66,7 @@ def _through_links(outcome: Outcome) -> pl.DataFrame | None:
         return None
     from fedmine.analysis.higher_order.link_table import link_table
 
-    table = link_table(
-        opened,
-        outcome.itemsets,
-        outcome.items["label"],
-        max_order=job.link_order,
-        max_higher_size=job.max_higher_size,
-        min_higher_support=job.min_higher_support,
-        counted_size=job.max_size if outcome.stopped_at_max_size else None,
-    )
-    table = without_related(table, outcome)
+    table = without_related(link_table(opened, outcome), outcome)
     if len(table) > job.max_rows:
         raise LimitError(
             f"record links give more than {job.max_rows:,} higher-order rows; raise "

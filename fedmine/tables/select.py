@@ -18,6 +18,7 @@ from fedmine.analysis.measures import MEASURES, Contingency
 from fedmine.analysis.negative import NegativeSearch
 from fedmine.analysis.noisy_significance import NoisyContingency
 from fedmine.analysis.significance import (
+    ALPHA,
     Correction,
     adjusted,
     fisher,
@@ -111,7 +112,7 @@ def negative(outcome: Outcome, epsilon: float | str, max_size: int) -> pl.DataFr
 
 
 def with_significance(
-    outcome: Outcome, rules: pl.DataFrame, alpha: float | str, correction: str
+    outcome: Outcome, rules: pl.DataFrame, alpha: float | str = ALPHA, correction: str = "holm"
 ) -> pl.DataFrame:
     given = _Arguments.parse({"alpha": alpha, "correction": correction})
     both, left, right = (rules[name].to_numpy() for name in _COUNTS)

@@ -7,6 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from federation.errors import LimitError
+from federation.job.spec import Job
 from fedmine.analysis.higher_order import apriori, chains, higher_order_table
 from tests import oracle
 from tests.analysis.opened import from_counts, random_records
@@ -24,7 +25,7 @@ DEFAULTS = {
 def table_of(counts, columns=None, **options):
     itemsets, labels = from_counts(counts)
     names = pl.Series([(columns or {}).get(label) for label in labels], dtype=pl.String)
-    return higher_order_table(itemsets, labels, names, **DEFAULTS | options)
+    return higher_order_table(itemsets, labels, names, Job().model_copy(update=DEFAULTS | options))
 
 
 def check_against_formula(counts, **options):

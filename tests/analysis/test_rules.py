@@ -1,10 +1,12 @@
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fedmine
 from federation.errors import LimitError
+from fedmine.analysis.constraints import Constraints
 from fedmine.analysis.rules import rule_table
 from tests import oracle
 from tests.analysis.opened import from_counts, opened, random_records
@@ -20,6 +22,7 @@ def table_of(itemsets, labels, records, confidence=0, max_consequent=1, max_rows
         min_confidence=Fraction(confidence),
         max_consequent=max_consequent,
         max_rows=max_rows,
+        constraints=Constraints(*np.zeros((2, len(labels)), bool)),
     )
 
 

@@ -11,6 +11,7 @@ from federation.arrays import Bools, Floats, Int32Matrix, Int32s, Int64s, offset
 from federation.counting.itemsets import Itemsets, subset_rows
 from federation.counting.sparse import any_equal, blocks, find_keys, pair_keys
 from federation.errors import LimitError
+from federation.job.spec import Job
 from fedmine.analysis.higher_order.budget import LAST_PRODUCT_ORDER, Budget
 from fedmine.analysis.higher_order.chains import Chains
 from fedmine.analysis.higher_order.products import Product
@@ -20,15 +21,6 @@ from fedmine.analysis.higher_order.sums import VIA_LENGTH, PathSums
 _PAIRS_AT_ONCE = 2**17
 
 _Sizes = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Limits:
-    max_order: int
-    max_higher_size: int
-    min_higher_support: float
-    min_via: int
-    max_rows: int
 
 
 @dataclass(frozen=True)
@@ -67,25 +59,25 @@ class HigherOrderApriori:
     to every larger pair. So it is dropped at once, which changes no row and saves the memory.
     """
 
-    def __init__(self, itemsets: Itemsets, columns: Int64s, limits: Limits) -> None:
+    def __init__(self, itemsets: Itemsets, columns: Int64s, job: Job) -> None:
         """`columns` has a number for each item, which only the values of one column share."""
-        self._itemsets, self._columns, self._limits = itemsets, columns, limits
+        self._itemsets, self._columns, self._job = itemsets, columns, job
         self._budget = Budget()
         self._counts = CountMatrices(itemsets, self._budget.afford_entries)
         self._kept: dict[_Sizes, Int64s] = {}
         self._row_count = 0
         # An end is a hop less its linking item, so none is as large as the largest itemset.
-        self.ends = itemsets.levels[:-1][: limits.max_higher_size - 1]
+        self.ends = itemsets.levels[:-1][: job.max_higher_size - 1]
         self._firsts = offsets_of(np.array([len(level) for level in self.ends], np.int64)).tolist()
         self.rows: dict[int, list[Rows]] = defaultdict(list, {2: [Rows.none()]})
         self.reach: dict[int, Floats] = defaultdict(lambda: np.zeros(self._firsts[-1]))
 
     def run(self) -> None:
-        for size in range(2, min(self._limits.max_higher_size, 2 * len(self.ends)) + 1):
+        for size in range(2, min(self._job.max_higher_size, 2 * len(self.ends)) + 1):
             shapes = [(level.size, size - level.size) for level in self.ends]
             shapes = [sizes for sizes in shapes if 0 < sizes[1] <= len(self.ends)]
             linking_items = len(self._itemsets.of_size(1)) - size
-            orders = range(2, min(self._limits.max_order, linking_items + 1) + 1)
+            orders = range(2, min(self._job.max_order, linking_items + 1) + 1)
             if not orders:
                 return
             needs = [self._afford(sizes, orders) for sizes in shapes]
@@ -105,7 +97,7 @@ class HigherOrderApriori:
                 if sizes[1] == 1:
                     self._add_reach(sizes[0], order, by_order[order])
                 rows = self._select(sizes, order, by_order)
-                if sum(sizes) < self._limits.max_higher_size:
+                if sum(sizes) < self._job.max_higher_size:
                     kept.append(pair_keys(rows.sums.left, rows.sums.right))
                 self._add_rows(sizes, order, rows)
         self._kept[sizes] = np.sort(np.concatenate(kept))
@@ -133,7 +125,7 @@ class HigherOrderApriori:
     def _select(self, sizes: _Sizes, order: int, by_order: dict[int, PathSums]) -> Rows:
         """The kept pairs that have enough choices at this order."""
         sums = by_order[order]
-        sums = sums.take(np.flatnonzero(sums.choices >= self._limits.min_via))
+        sums = sums.take(np.flatnonzero(sums.choices >= self._job.min_via))
         keys = pair_keys(sums.left, sums.right)
         paths = {
             other: sums.paths if other == order else by_order[other].paths_at(keys)
@@ -142,7 +134,7 @@ class HigherOrderApriori:
         support = np.zeros(len(sums))
         for other, found in paths.items():
             support += np.log10(1 + found) / other
-        keep = (support > 0) & (support >= self._limits.min_higher_support)
+        keep = (support > 0) & (support >= self._job.min_higher_support)
         left, right = (
             self.ends[size - 1].members.take(rows, axis=0)
             for size, rows in zip(sizes, (sums.left, sums.right), strict=True)
@@ -164,9 +156,9 @@ class HigherOrderApriori:
     def _add_rows(self, sizes: _Sizes, order: int, rows: Rows) -> None:
         rows = rows.where(rows.sums.paths > 0)
         self._row_count += len(rows.sums)
-        if self._row_count > self._limits.max_rows:
+        if self._row_count > self._job.max_rows:
             raise LimitError(
-                f"there are more than {self._limits.max_rows:,} higher-order rows; raise the "
+                f"there are more than {self._job.max_rows:,} higher-order rows; raise the "
                 "minimum support, min_via or min_higher_support, or raise max_rows"
             )
         sums = replace(

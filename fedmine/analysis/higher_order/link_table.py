@@ -6,21 +6,16 @@ import polars as pl
 from federation.arrays import Int64s
 from federation.counting.itemsets import Itemsets
 from federation.counting.paths.ends import Ends
+from federation.job.outcome import Outcome
 from fedmine.analysis.higher_order.table import KIND
 from fedmine.analysis.item_lists import Labels
 
 
-def link_table(
-    opened: pl.DataFrame,
-    itemsets: Itemsets,
-    labels: pl.Series,
-    *,
-    max_order: int,
-    max_higher_size: int,
-    min_higher_support: float,
-    counted_size: int | None,
-) -> pl.DataFrame:
-    """`opened` has each pair once. No joint count of more than `counted_size` items is known."""
+def link_table(opened: pl.DataFrame, outcome: Outcome) -> pl.DataFrame:
+    """`opened` has each pair once."""
+    job, itemsets = outcome.job, outcome.itemsets
+    # No joint count of more items than this is known.
+    counted_size = job.max_size if outcome.stopped_at_max_size else None
     left, right = opened["left"].to_numpy(), opened["right"].to_numpy()
     levels = [level.members for level in itemsets.levels]
     needed = int(np.searchsorted(np.cumsum([len(level) for level in levels]), right.max(), "right"))
@@ -40,7 +35,7 @@ def link_table(
     all_paths = (paths * (size == 2)).sum().over("order")
     rows = (
         pl.concat([one_way, other_way])
-        .filter(pl.col("order") <= max_order, size <= max_higher_size)
+        .filter(pl.col("order") <= job.link_order, size <= job.max_higher_size)
         .sort(
             "order", pl.min_horizontal("left", "right"), pl.max_horizontal("left", "right"), "left"
         )
@@ -51,11 +46,13 @@ def link_table(
             lift=paths.cast(pl.Float64)
             * all_paths
             / (to_items.over("order", "left").cast(pl.Float64) * from_items.over("order", "right")),
-            latent=pl.when(size <= (counted_size or max_higher_size)).then(pl.col("joint") == 0),
+            latent=pl.when(size <= (counted_size or job.max_higher_size)).then(
+                pl.col("joint") == 0
+            ),
         )
-        .filter(pl.col("support") >= min_higher_support)
+        .filter(pl.col("support") >= job.min_higher_support)
     )
-    names = Labels(labels).lists(levels[: needed + 1]).rechunk()
+    names = Labels(outcome.items["label"]).lists(levels[: needed + 1]).rechunk()
     return rows.select(
         names.gather(rows["left"]).alias("left"),
         names.gather(rows["right"]).alias("right"),

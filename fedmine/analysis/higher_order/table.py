@@ -15,7 +15,8 @@ from federation.counting.tables import (
     list_column,
     measure_column,
 )
-from fedmine.analysis.higher_order.apriori import HigherOrderApriori, Limits, Rows
+from federation.job.spec import Job
+from fedmine.analysis.higher_order.apriori import HigherOrderApriori, Rows
 from fedmine.analysis.higher_order.sums import VIA_LENGTH, PathSums, exact_paths
 from fedmine.analysis.item_lists import Labels
 
@@ -24,23 +25,14 @@ KIND = pl.Enum(["items", "links"])
 
 
 def higher_order_table(
-    itemsets: Itemsets,
-    labels: pl.Series,
-    columns: pl.Series,
-    *,
-    max_order: int,
-    max_higher_size: int,
-    min_higher_support: float,
-    min_via: int,
-    max_rows: int,
+    itemsets: Itemsets, labels: pl.Series, columns: pl.Series, job: Job
 ) -> pl.DataFrame:
     """A row for each pair of ends, direction and order from 2 on, best lift first.
 
     `columns` names the table column that each item is a value of, or is null. `itemsets` must
     have been mined up to size `max_higher_size + max_order - 1`.
     """
-    limits = Limits(max_order, max_higher_size, min_higher_support, min_via, max_rows)
-    search = HigherOrderApriori(itemsets, column_numbers(columns), limits)
+    search = HigherOrderApriori(itemsets, column_numbers(columns), job)
     search.run()
     items = Labels(labels)
     ends = items.lists(level.members for level in search.ends).rechunk()

@@ -61,7 +61,7 @@ def _links(
     }
     lead = [
         note("This page names your own records and link values. Keep it at your site."),
-        tiles({name: f"{figure:,}" for name, figure in figures.items()}),
+        tiles(figures),
     ]
     sections = [
         Section(

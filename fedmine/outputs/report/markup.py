@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from html import escape
 
 from federation.text import printable
-from fedmine.outputs.highlights import Highlight
+from fedmine.outputs.highlights import Highlight, cell
 
 
 class Html(str):
@@ -43,9 +43,9 @@ def definitions(terms: Mapping[str, str]) -> Html:
     return element("dl", *pairs)
 
 
-def tiles(figures: Mapping[str, str]) -> Html:
+def tiles(figures: Mapping[str, int | str]) -> Html:
     """Headline figures, each over its name."""
-    boxes = (element("div", element("b", figure), name) for name, figure in figures.items())
+    boxes = (element("div", element("b", cell(figure)), name) for name, figure in figures.items())
     return element("div", *boxes, class_="tiles")
 
 

@@ -14,17 +14,16 @@ from fedmine.tables.registry import tables_of
 
 
 def overview(result: ResultData, more_notes: Sequence[str]) -> list[Html]:
-    declared, figures = tables_of(result.outcome), {"Records": result.records}
+    declared = tables_of(result.outcome)
+    figures: dict[str, int | str] = {"Records": f"{about(result.outcome)}{result.records:,}"}
     if result.sites and not result.job.has_cohort and result.outcome.shared_records is not None:
-        figures["Held by several sites"] = result.outcome.shared_records
+        figures["Held by several sites"] = int(result.outcome.shared_records)
     figures |= {declared[name].title: len(table) for name, table in result.tables().items()}
     absent = [
         f"{declared[name].title} absent: {reason}." for name, reason in result.absent().items()
     ]
     remarks = [*absent, *summary.notes(result.outcome), *result.warnings, *more_notes]
-    shown = {name: f"{figure:,}" for name, figure in figures.items()}
-    shown["Records"] = about(result.outcome) + shown["Records"]
-    return [*purpose_of(result.job), tiles(shown), *map(note, remarks)]
+    return [*purpose_of(result.job), tiles(figures), *map(note, remarks)]
 
 
 def purpose_of(job: Job) -> list[Html]:

@@ -18,7 +18,7 @@ def section(result: ResultData) -> Section | None:
         return None
     levels = items.group_by("level", maintain_order=True).len().rows()
     blocks = [
-        tiles({f"Counted in {level}": f"{count:,}" for level, count in levels}),
+        tiles({f"Counted in {level}": count for level, count in levels}),
         table(items, noun="items", shares=["support"]),
     ]
     rules = result.tables().get("rules")

@@ -24,7 +24,7 @@ def section(result: ResultData) -> Section | None:
         "Largest group": max(shape.components, default=0),
         f"Values left out, of over {result.job.max_link_size:,} records": shape.left_out,
     }
-    blocks = [tiles({name: f"{figure:,}" for name, figure in figures.items()})]
+    blocks = [tiles(figures)]
     if shape.edges:
         blocks += [
             _bars(_binned(shape.degrees), "neighbours", "records"),

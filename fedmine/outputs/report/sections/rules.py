@@ -56,7 +56,8 @@ def section(result: ResultData) -> Section | None:
     intro = "A rule says that records with its antecedent tend to hold its consequent too."
     intro += narrowing(result)
     if rules.is_empty():
-        advice = f"No rule meets this job's options, such as a confidence of {_least(result)}."
+        least = percent(result.job.min_confidence)
+        advice = f"No rule meets this job's options, such as a confidence of {least}."
         return Section("Rules", intro, [paragraph(advice)])
     shown = rules.select(with_ends(rules, COLUMNS))
     if len(shown) > RULE_ROWS:  # redundant rules are the first to go
@@ -73,10 +74,6 @@ def section(result: ResultData) -> Section | None:
         total=len(rules),
     )
     return Section("Rules", intro, [findings(result, rules), explorer, definitions(terms(result))])
-
-
-def _least(result: ResultData) -> str:
-    return percent(result.job.min_confidence)
 
 
 def narrowing(result: ResultData) -> str:
