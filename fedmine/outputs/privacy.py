@@ -14,8 +14,8 @@ from fedmine.analysis.intervals import Intervals
 from fedmine.analysis.noisy_significance import STANDS_OUT
 
 
-def about(outcome: Outcome) -> str:
-    """Goes before a count."""
+def roughly(outcome: Outcome) -> str:
+    """The word that goes before a noisy count."""
     return "about " if outcome.job.is_private else ""
 
 

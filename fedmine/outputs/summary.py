@@ -11,7 +11,7 @@ from federation.linkage.summary import LINKAGE
 from federation.privacy.uncertainty import Z
 from federation.text import counted, printable
 from fedmine.outputs.advice import rule_notes
-from fedmine.outputs.privacy import about, finding_notes, noise_facts, noise_notes, privacy_line
+from fedmine.outputs.privacy import finding_notes, noise_facts, noise_notes, privacy_line, roughly
 from fedmine.result_data import ResultData
 from fedmine.tables.contrasts import group_sizes
 from fedmine.tables.higher_order import items_refusal
@@ -54,7 +54,7 @@ def provenance(findings: Findings) -> dict[str, str]:
 def facts(
     outcome: Outcome, tables: Mapping[str, pl.DataFrame], absent: Mapping[str, str]
 ) -> dict[str, str]:
-    found = {"Records": f"{about(outcome)}{outcome.records:,}"}
+    found = {"Records": f"{roughly(outcome)}{outcome.records:,}"}
     if (noise := outcome.uncertainty) is not None:
         found["Records"] += f" (±{Z * noise.record_deviation:,.0f})"
     if outcome.job.has_cohort:
@@ -93,7 +93,7 @@ def cohort_phrase(within: Sequence[str], cohort: str | None) -> str:
 
 def groups_line(outcome: Outcome) -> str:
     a, b = (
-        f"{group} ({about(outcome)}{counted(size, 'record')})"
+        f"{group} ({roughly(outcome)}{counted(size, 'record')})"
         for group, size in zip(outcome.job.groups, group_sizes(outcome), strict=True)
     )
     return f"a: {a}; b: {b}" + (f"; within {outcome.job.strata}" if outcome.job.strata else "")

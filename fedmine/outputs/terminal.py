@@ -75,9 +75,9 @@ def print_highlight(shown: Highlight) -> None:
     columns = []
     for at, (name, numeric) in enumerate(shown.numeric.items()):
         cells = [row[at] for row in shown.rows]
-        has_intervals = numeric and any(" (" in cell for cell in cells)
+        has_intervals = numeric and any(" (" in text for text in cells)
         if has_intervals:  # each goes under its figure, unbroken
-            cells = [cell.replace(" (", "\n").removesuffix(")") for cell in cells]
+            cells = [text.replace(" (", "\n").removesuffix(")") for text in cells]
         justify: Literal["right", "left"] = "right" if numeric else "left"
         table.add_column(name, justify=justify, overflow="fold", no_wrap=has_intervals)
         columns.append(map(Text, cells))

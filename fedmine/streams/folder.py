@@ -1,36 +1,41 @@
-"""Where a stream's state lies in its folder."""
+"""Where a stream's state lies in its folder, and reading it from there."""
 
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Literal, overload
 
 from federation.errors import FedmineError
 from federation.node.files import about
-from federation.streams.state import StreamState
+from federation.streams.state import Round, StreamState
 from federation.streams.store import FILE, StreamStore
 from fedmine.outputs.folder import STATE
 
+POLL_SECONDS = 0.5
 
-@overload
-def open_store(folder: Path, *, must_exist: Literal[True]) -> StreamStore: ...
-@overload
-def open_store(folder: Path) -> StreamStore | None: ...
-def open_store(folder: Path, *, must_exist: bool = False) -> StreamStore | None:
+
+def open_store(folder: Path) -> StreamStore | None:
     with about(folder):
-        if (folder / STATE / FILE).is_file():
-            return StreamStore(folder / STATE)
-    if must_exist:
-        raise _no_stream(folder)
-    return None
+        return StreamStore(folder / STATE) if (folder / STATE / FILE).is_file() else None
 
 
 def stored_state(folder: Path) -> StreamState:
-    store = open_store(folder, must_exist=True)
-    try:
+    with closing(_existing_store(folder)) as store:
         if state := store.load():
             return state
-    finally:
-        store.close()
     raise _no_stream(folder)
+
+
+def stored_rounds(folder: Path, after: int, goes_on: Callable[[], bool]) -> Iterator[Round]:
+    """The rounds in a stream's folder, and those that come while `goes_on()`."""
+    with closing(_existing_store(folder)) as store:
+        while True:
+            for found in store.rounds_after(after):
+                after = found.number
+                yield found
+            if not goes_on():
+                return
+            time.sleep(POLL_SECONDS)
 
 
 def claim(folder: Path) -> StreamStore:
@@ -45,6 +50,12 @@ def claim(folder: Path) -> StreamStore:
                     "name a new or empty folder, so that nothing is lost"
                 )
         return StreamStore(folder / STATE)
+
+
+def _existing_store(folder: Path) -> StreamStore:
+    if (store := open_store(folder)) is None:
+        raise _no_stream(folder)
+    return store
 
 
 def _no_stream(folder: Path) -> FedmineError:

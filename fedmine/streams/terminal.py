@@ -1,25 +1,17 @@
 """A stream's answers on standard output."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from pathlib import Path
 
 import polars as pl
 
-from federation.streams.state import Round
 from federation.streams.window_queries import Changes
 from fedmine.outputs.highlights import highlight
 from fedmine.outputs.report.widgets import TABLE_ROWS
 from fedmine.outputs.terminal import TERMINAL_ROWS, print_highlight
 from fedmine.streams.changes import readable_changes
-from fedmine.streams.folder import open_store
 from fedmine.streams.queries import StreamQueries
 from fedmine.streams.report import readable
 from fedmine.streams.summary import coverage, shortened
-
-POLL_SECONDS = 0.5
 
 
 def print_table(
@@ -55,15 +47,3 @@ def print_stream(view: StreamQueries) -> None:
         print()
         answer = view.frequent()
         print_table(coverage(answer), answer.itemsets, TERMINAL_ROWS)
-
-
-def stored_rounds(folder: Path, after: int, goes_on: Callable[[], bool]) -> Iterator[Round]:
-    """The rounds in a stream's folder, and those that come while `goes_on()`."""
-    with closing(open_store(folder, must_exist=True)) as store:
-        while True:
-            for found in store.rounds_after(after):
-                after = found.number
-                yield found
-            if not goes_on():
-                return
-            time.sleep(POLL_SECONDS)

@@ -34,7 +34,8 @@ def build_means(outcome: Outcome) -> pl.DataFrame:
     names = Labels(outcome.items["label"]).lists(subsets.levels[1:])
     names = pl.concat([pl.Series([[]], dtype=names.dtype), names], rechunk=True)
     table = pl.concat(
-        _contrasts(own, subsets, names) for own in sums.partition_by("column", maintain_order=True)
+        _against_parents(own, subsets, names)
+        for own in sums.partition_by("column", maintain_order=True)
     )
     chances = 2 * ndtr(-table["z"].abs().fill_null(0).to_numpy())
     corrected = adjusted(chances, len(chances), "holm")
@@ -55,7 +56,7 @@ def overall_means(outcome: Outcome) -> pl.DataFrame:
     )
 
 
-def _contrasts(sums: pl.DataFrame, subsets: Subsets, names: pl.Series) -> pl.DataFrame:
+def _against_parents(sums: pl.DataFrame, subsets: Subsets, names: pl.Series) -> pl.DataFrame:
     shown, moments = sums["subset"].to_numpy(), sums["count", "sum", "squares"].to_numpy()
     origin, per_unit = sums["origin"][0], 10.0 ** sums["digits"][0]
     found = weakest_contrasts(subsets, shown, moments)

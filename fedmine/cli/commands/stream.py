@@ -70,8 +70,8 @@ def watch(
     after: Annotated[int, _option("Leave out the rounds up to this one.", "ROUND")] = 0,
 ) -> None:
     """Print each group that is new, recurring or forgotten."""
+    from fedmine.streams.folder import stored_rounds
     from fedmine.streams.summary import event_line
-    from fedmine.streams.terminal import stored_rounds
 
     with suppress(KeyboardInterrupt):
         for found in stored_rounds(folder, after, lambda: follow):
@@ -202,7 +202,7 @@ def _view(folder: Path) -> "StreamView":
 
 
 def _views(folder: Path, follow: bool) -> Iterator["StreamView"]:
-    from fedmine.streams.terminal import stored_rounds
+    from fedmine.streams.folder import stored_rounds
 
     yield (view := _view(folder))
     with suppress(KeyboardInterrupt):

@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Sequence
 
 from federation.text import counted
-from fedmine.outputs.privacy import about
+from fedmine.outputs.privacy import roughly
 from fedmine.outputs.report import sections
 from fedmine.outputs.report.markup import (
     Html,
@@ -47,7 +47,7 @@ def report_page(result: ResultData, notes: Sequence[str]) -> str:
         for found in pkgutil.iter_modules(sections.__path__)
     ]
     parts = [module.section(result) for module in sorted(modules, key=lambda found: found.ORDER)]
-    records = about(result.outcome) + counted(result.records, "record")
+    records = roughly(result.outcome) + counted(result.records, "record")
     return page(
         f"Patterns in {records}{cohort_of(result)}",
         parts,

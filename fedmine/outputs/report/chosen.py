@@ -4,7 +4,7 @@ import polars as pl
 
 from federation.text import counted
 from fedmine.analysis.intervals import with_ends
-from fedmine.outputs.privacy import about
+from fedmine.outputs.privacy import roughly
 from fedmine.outputs.report.markup import definitions, note
 from fedmine.outputs.report.overview import cohort_of, purpose_of, subtitle_of
 from fedmine.outputs.report.page import Section, page
@@ -32,7 +32,7 @@ def chosen_page(result: ResultData, rules: pl.DataFrame, more: list[str], how: s
         definitions({term: text for term, text in terms(result).items() if term != "redundant"}),
     ]
     return page(
-        f"{counted(len(rules), 'rule')} in {about(result.outcome)}"
+        f"{counted(len(rules), 'rule')} in {roughly(result.outcome)}"
         f"{counted(result.records, 'record')}{cohort_of(result)}",
         [Section("Rules", f"{how}{narrowing(result)}", blocks), disclosure.section(result)],
         subtitle=subtitle_of(result),

@@ -6,7 +6,7 @@ from federation.job.spec import Job
 from federation.members.receipt import Receipt
 from federation.text import counted
 from fedmine.outputs import summary
-from fedmine.outputs.privacy import about, privacy_line
+from fedmine.outputs.privacy import privacy_line, roughly
 from fedmine.outputs.report.markup import Html, definitions, element, note, tiles
 from fedmine.result_data import ResultData
 from fedmine.tables.find_items import named
@@ -15,7 +15,7 @@ from fedmine.tables.registry import tables_of
 
 def overview(result: ResultData, more_notes: Sequence[str]) -> list[Html]:
     declared = tables_of(result.outcome)
-    figures: dict[str, int | str] = {"Records": f"{about(result.outcome)}{result.records:,}"}
+    figures: dict[str, int | str] = {"Records": f"{roughly(result.outcome)}{result.records:,}"}
     if result.sites and not result.job.has_cohort and result.outcome.shared_records is not None:
         figures["Held by several sites"] = int(result.outcome.shared_records)
     figures |= {declared[name].title: len(table) for name, table in result.tables().items()}
@@ -47,7 +47,7 @@ def subtitle_of(result: ResultData) -> str:
     owners = owners_of(result.sites, result.findings.receipt)
     return (
         f"{owners}. The result is {privacy_line(result.outcome)}. A pattern is frequent in "
-        f"{about(result.outcome)}{result.min_count:,} or more records."
+        f"{roughly(result.outcome)}{result.min_count:,} or more records."
     )
 
 
