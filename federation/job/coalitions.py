@@ -7,8 +7,8 @@ _SEATS, _COORDINATOR = "two of the committee", "the coordinator and any site"
 _GUESS = "whether a guessed {} is at another site".format
 _PERSON = "who has a guessed name and birth date"
 _ROUND = "the same (it is of that round's sites; with just two, the coordinator joins it)"
-_NOISE = "their parts of the noise, which leaves less of it on the others' records"
-_PART = "that site's part of every count"
+_NOISE = "more about the others' records, by pooling their parts of the noise and taking them off"
+_PART = "the last site's part of every count"
 
 
 def coalitions(job: Job, sites: int, *, identities: bool | None) -> dict[str, str]:
