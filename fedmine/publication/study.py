@@ -12,7 +12,13 @@ from federation.names import item_name
 from fedmine.analysis.item_lists import itemsets_of
 from fedmine.publication.convention import Convention
 from fedmine.publication.itemsets import without_small_cells
-from fedmine.tables.contrasts import IS_WHOLE, build_contrasts, group_sizes, overall_counts
+from fedmine.tables.contrasts import (
+    IS_WHOLE,
+    build_contrasts,
+    group_sizes,
+    is_listed,
+    overall_counts,
+)
 from fedmine.tables.precedence import directed, opened_orders, with_ratios
 
 _COUNTS = "count_a", "count_b"
@@ -34,7 +40,7 @@ def published_contrasts(outcome: Outcome, convention: Convention) -> tuple[pl.Da
         for name, table in {GROUP_COUNTS: counts, GROUP_SIZES: sizes}.items()
     }
     table = build_contrasts(replace(outcome, opened=outcome.opened | rounded), bound_hidden=False)
-    return table.drop_nulls(_COUNTS), int(frequent.sum() - shown.sum())
+    return table.drop_nulls(_COUNTS), len(rows.filter(frequent & ~shown).filter(is_listed(outcome)))
 
 
 def _screened(outcome: Outcome, rows: pl.DataFrame, convention: Convention) -> tuple[Bools, Bools]:

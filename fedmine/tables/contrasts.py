@@ -27,6 +27,11 @@ def group_sizes(outcome: Outcome) -> tuple[int, int]:
     return a, b
 
 
+def is_listed(outcome: Outcome) -> pl.Expr:
+    """The itemsets under `min_size` were counted only on the way to larger ones."""
+    return pl.col("items").list.len() >= outcome.job.min_size
+
+
 def build_contrasts(outcome: Outcome, *, bound_hidden: bool = True) -> pl.DataFrame:
     rows, (size_a, size_b) = outcome.opened[GROUP_COUNTS].filter(IS_WHOLE), group_sizes(outcome)
     intervals, items = Intervals.of(outcome), rows["items"]
@@ -59,7 +64,7 @@ def build_contrasts(outcome: Outcome, *, bound_hidden: bool = True) -> pl.DataFr
     strength = pl.max_horizontal("odds_low", 1 / pl.col("odds_high"))
     # Rounded, so that every machine writes the rows in one order.
     order = pl.col("p_value").log().round(6), -strength.round(6), pl.col("items").list.len()
-    return beside(table, ends).sort(*order, "items", nulls_last=True)
+    return beside(table, ends).filter(is_listed(outcome)).sort(*order, "items", nulls_last=True)
 
 
 def _cells(outcome: Outcome, *, by_stratum: bool, columns: tuple[str, str] | None = None) -> Cells:
@@ -195,7 +200,8 @@ def with_ends_named(contrasts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _notes(outcome: Outcome) -> list[str]:
-    counts = outcome.opened[GROUP_COUNTS].filter(pl.any_horizontal(pl.col("^count_.$").is_null()))
+    is_hidden = pl.any_horizontal(pl.col("^count_.$").is_null())
+    counts = outcome.opened[GROUP_COUNTS].filter(is_listed(outcome), is_hidden)
     whole = len(counts.filter(IS_WHOLE))
     told = [f"Contrasts with a count that a site's floor hides: {whole:,}."] * bool(whole)
     if len(counts) > whole:

@@ -1,6 +1,7 @@
 """A study's tables, and each form that they take."""
 
 import json
+import re
 from dataclasses import replace
 from random import Random
 
@@ -139,3 +140,13 @@ def test_the_commands_take_a_study_and_compare_results(cli, tmp_path):  # noqa: 
     assert "--groups twice" in cli(*mine, "--groups", counted).err
     assert "Surest changes" in cli("compare", "a", "b", "--out", "all.parquet").out
     assert pl.read_parquet("all.parquet").equals(fedmine.compare("a", "b"))
+
+
+def test_contrasts_leave_out_itemsets_under_min_size(tmp_path):
+    baskets = [["x", "y", "a"], ["x", "y", "b"], ["x", "a"], ["y", "b"], ["a"], ["b"]] * 20
+    baskets += [["x", "b"], ["y", "a"]] * 20 + [["z", "a"]] * 15 + [["z", "b"]] * 3
+    every, pairs = (fedmine.mine(baskets, groups=['"a"', '"b"'], min_size=size) for size in (1, 2))
+    assert pairs.contrasts["items"].to_list() == [["x", "y"]] and len(every.contrasts) == 4
+    for result, withheld in (every, 1), (pairs, 0):
+        note = (result.publish(tmp_path / str(withheld)) / "README.txt").read_text()
+        assert re.search(f"contrasts.csv: .*, and {withheld} withheld", note)
