@@ -4,6 +4,7 @@ import argparse
 
 import applying
 import commands
+import console
 import dimensions
 import itemsets
 import links
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "commands": commands.commands,
     "running": running.running,
     "large": running.large,
+    "console": console.console,
     "shared": shared_records.shared,
     "shared-running": shared_records.shared_running,
     "privacy": privacy.use,
