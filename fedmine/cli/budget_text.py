@@ -21,7 +21,7 @@ def budget_lines(statements: Sequence[Statement]) -> list[str]:
 def _lines_of(statement: Statement) -> list[str]:
     lines = [statement.title]
     lines += [f"  {name + ':':6} {text}" for name, text in statement.figures.items()]
-    if rows := statement.rows:
+    if rows := statement.rows():
         table = in_columns([[heading.upper() for heading in HEADINGS], *rows])
         lines += ["", *(f"  {row}" for row in table)]
     return lines

@@ -23,12 +23,14 @@ _OF_A_SITE = (
     Page("GET", "approvals", APPROVERS, approvals.waiting, "Approvals"),
     Page("GET", "approvals/{job}", APPROVERS, approvals.brief),
     Page("POST", "approvals/{job}/approve", APPROVERS, approvals.approve),
+    Page("GET", "approvals/{job}/reject", APPROVERS, approvals.confirm_withdrawal),
     Page("POST", "approvals/{job}/reject", APPROVERS, approvals.reject),
 )
 _OF_THE_COORDINATOR = (Page("GET", "sites", APPROVERS, members.sites, "Sites"),)
 _JOBS = (
     Page("GET", "jobs", EVERYONE, jobs.listing, "Jobs"),
     Page("GET", "jobs/{job}", EVERYONE, jobs.show),
+    Page("GET", "jobs/{job}/cancel", ANALYSTS, jobs.confirm_cancel),
     Page("POST", "jobs/{job}/cancel", ANALYSTS, jobs.cancel),
     Page("GET", "jobs/{job}/report", EVERYONE, results.report),
     Page("GET", "jobs/{job}/download", EVERYONE, results.download),

@@ -3,6 +3,7 @@
 from federation.errors import FedmineError, PartyLostError
 from federation.node.audit import at_terminal
 from federation.node.signed_job import OPEN_STATES, SignedJob, State, Submission
+from federation.wire.wire_pb2 import JobReport
 from site_node.approval.brief import Brief, brief_of
 from site_node.approval.gate import Gate, seal_of
 from site_node.approval.holds import View
@@ -20,6 +21,15 @@ class Review:
 
     def waiting(self) -> list[str]:
         return [entry.id for entry in self._store.open_entries() if entry.stage == Stage.WAITING]
+
+    def missed(self, patience: float) -> list[JobReport] | None:
+        """The jobs that came while the node is away, unchecked. None if the node is connected."""
+        membership = self._home.membership()
+        with Asker(membership, patience) as asker:
+            if membership.identity.name in asker.greet().connected:
+                return None
+            waiting = (report for report in asker.jobs() if report.state == State.WAITING)
+            return [report for report in waiting if self._store.entry(report.id) is None]
 
     def notices(self) -> list[str]:
         """Of each job that waits for a permission, even if it is approved."""

@@ -11,7 +11,7 @@ from site_node.approval.balance import LEAST_EPSILON, Balance
 from site_node.approval.budget import Budgets
 from site_node.approval.charges import RECOVERED, RUNNING, Charge, DamagedLedgerError
 from site_node.approval.holds import View
-from site_node.approval.job_store import JobRecord, JobStore
+from site_node.approval.job_store import JobRecord, JobStore, Stage
 from site_node.home import SiteHome
 
 HEADINGS = (
@@ -40,9 +40,11 @@ class Statement:
 
     @property
     def title(self) -> str:
-        datasets, gone = self.balance.datasets, dict.fromkeys(row[4] for row in self.rows)
-        title = ", ".join(datasets) or f"{', '.join(gone)} (no longer in site.toml)"
-        return title + (" (one budget)" if datasets[1:] else "")
+        if datasets := self.balance.datasets:
+            return ", ".join(datasets) + (" (one budget)" if datasets[1:] else "")
+        gone = [line.charge.dataset for line in self.lines]
+        gone += [entry.signed.submission.dataset for entry in self.exact_jobs]
+        return f"{', '.join(dict.fromkeys(gone))} (no longer in site.toml)"
 
     @property
     def figures(self) -> dict[str, str]:
@@ -61,10 +63,10 @@ class Statement:
             figures["exact"] = f"{counted(len(self.exact_jobs), 'job')}, which no budget bounds"
         return figures | ({"note": self.notice} if self.notice else {})
 
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        """Under `HEADINGS`."""
-        return [*map(_private_row, self.lines), *map(_exact_row, self.exact_jobs)]
+    def rows(self, last_exact: int | None = None) -> list[tuple[str, ...]]:
+        """Under `HEADINGS`: the private jobs, and all the exact ones or the last so many."""
+        exact = self.exact_jobs[-last_exact:] if last_exact else self.exact_jobs
+        return [*map(_private_row, self.lines), *map(_exact_row, exact)]
 
     @property
     def notice(self) -> str | None:
@@ -124,7 +126,7 @@ def _private_row(line: Line) -> tuple[str, ...]:
 
 def _exact_row(entry: JobRecord) -> tuple[str, ...]:
     submission, when = entry.signed.submission, _time(entry.served or 0)
-    outcome = "running" if entry.stage == "approved" else entry.stage
+    outcome = "running" if entry.stage == Stage.APPROVED else entry.stage
     return (
         *(entry.id, str(entry.attempt), when, submission.submitter, submission.dataset),
         *("exact", "-", "-", outcome),
@@ -140,6 +142,5 @@ def _outcome(charge: Charge, entry: JobRecord | None) -> str:
         return "running: all is reserved"
     if charge.state == RECOVERED or entry is None:
         return "missing from a restored ledger"
-    return (
-        entry.stage if entry.attempt == charge.attempt and entry.stage != "approved" else "cut off"
-    )
+    has_ended_it = entry.attempt == charge.attempt and entry.stage != Stage.APPROVED
+    return entry.stage if has_ended_it else "cut off"

@@ -45,12 +45,22 @@ def test_a_page_follows_its_job_and_keeps_the_focus(world, site, waiting, tab):
     assert tab.browser.evaluate("document.activeElement.id") == "log"
 
 
+def test_cancelling_asks_first(world, site, waiting, tab):
+    job = waiting()
+    tab.go(link_for(site, "operator"))
+    tab.go(page := f"{site.address.origin}{site.address.base}jobs/{job}")
+    for choice, state in [("#keep", "waiting"), ("#confirm", "cancelled")]:
+        tab.click("#cancel")
+        tab.click(choice)
+        assert (tab.url, world.client().status(job).state) == (page, state)
+
+
 def test_every_page_fits_a_phone_and_labels_its_fields(world, site, hub, waiting, tab):
     job = waiting(purpose=MARKUP, reference="r" * 200, exact=False, min_count=None)
     tab.browser.resize(390, 800)
     for console in (site, hub):
         tab.go(link_for(console, "operator"))
-        more = [f"jobs/{job}", *[f"approvals/{job}"] * (console is site)]
+        more = [f"jobs/{job}", f"jobs/{job}/cancel", *[f"approvals/{job}"] * (console is site)]
         for path in [*(path for _, path, _ in console.menu), *more]:
             tab.go(console.address.origin + console.address.base + path)
             tab.browser.each("details", "node.open = true")

@@ -84,6 +84,17 @@ def test_a_form_sent_twice_is_one_job_and_an_analyst_cancels_only_the_sites_own(
     assert "has no result" in analyst.get(f"jobs/{theirs}/report").text
 
 
+def test_stopping_a_job_takes_a_second_step(world, visitor, waiting):
+    operator, job = visitor("operator"), waiting(purpose="Plan clinics")
+    page = operator.get(f"jobs/{job}").text
+    assert f'href="{operator.address.base}jobs/{job}/cancel"' in page
+    for path in (f"jobs/{job}/cancel", f"approvals/{job}/reject"):
+        question = operator.get(path).text
+        assert "Plan clinics" in question and f'action="{operator.address.base}{path}"' in question
+    assert "cancels only the jobs of a" in visitor("analyst").get(f"jobs/{job}/cancel").text
+    assert world.client().status(job).state == world.stage("a", job) == "waiting"
+
+
 def test_a_form_whose_answer_was_lost_makes_no_second_job(world, visitor, waiting, monkeypatch):
     analyst, before, send = visitor("analyst"), len(world.client().jobs()), Asker.submit
 

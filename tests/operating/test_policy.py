@@ -18,7 +18,17 @@ from site_node import participation
 from site_node.approval.gate import Gate, seal_of
 from site_node.approval.job_store import JobStore
 from site_node.policy import Policy
-from tests.operating.world import DATASET, HUB, KEY, RARE, SITES, eventually, lines_of, write_data
+from tests.operating.world import (
+    DATASET,
+    HUB,
+    KEY,
+    PATIENCE,
+    RARE,
+    SITES,
+    eventually,
+    lines_of,
+    write_data,
+)
 
 
 def test_the_defaults_are_the_careful_ones(make):
@@ -99,6 +109,24 @@ def test_each_operator_is_told_what_a_job_discloses_and_decides(make, cli):
         world.end_of(job).reason == "b stopped the job: its operator rejected it: second thoughts"
     )
     assert "rejected" in cli("site", "approve", "b", job).err
+
+
+def test_the_listing_has_the_jobs_that_came_while_the_node_was_down(make, cli, monkeypatch):
+    monkeypatch.setattr("fedmine.cli.commands.site._PATIENCE", PATIENCE)
+    world = make(policy="")
+    unasked = cli("site", "approve", "a")
+    assert unasked.status == 0 and "is not shown: coordinator cannot be reached" in unasked.out
+
+    job, over = world.start(HUB).submit("b"), world.submit("b")
+    world.client("b").cancel(over)
+    listing = cli("site", "approve", "a").out
+    assert f"Job {job} on visits, from b" in listing and f"reject a {job}" in listing
+    assert "node is not connected" in listing and over not in listing
+    assert world.entry("a", job) is None
+
+    world.start("a")
+    eventually(lambda: world.stage("a", job) and "a" in world.client().connected())
+    assert cli("site", "approve", "a").out.endswith("Jobs that wait for approval: 1\n")
 
 
 def test_a_tightened_policy_binds_a_job_that_was_approved(make):

@@ -24,7 +24,11 @@ from fedmine.cli.node_commands import (
 
 if TYPE_CHECKING:
     from site_node.approval.job_store import JobStore
+    from site_node.approval.review import Review
     from site_node.home import SiteHome
+
+_PATIENCE = 3.0
+"""Seconds that the list of waiting jobs waits for the coordinator."""
 
 
 def init(
@@ -105,12 +109,7 @@ def approve(
     with _store(folder) as (home, store):
         review = Review(home, store)
         if job is None:
-            for waiting in review.waiting():
-                say(*brief_lines(review.brief(waiting)), "")
-                say(f"To decide: fedmine site approve|reject {folder} {waiting}", "")
-            say(f"Jobs that wait for approval: {len(review.waiting())}")
-            for notice in review.notices():
-                say(f"The {notice}.")
+            _show_waiting(review, folder)
             return
         if review.is_approved(job):
             say(f"Job {job} is already approved.")
@@ -153,6 +152,29 @@ def log(folder: Folder, job: OnlyJob = None, verify: Verify = False) -> None:
         if job is not None and store.entry(job) is None:
             raise FedmineError(f"this site knows no job {job}; give the whole id, or none")
         show_log(store.audit, job, verify)
+
+
+def _show_waiting(review: "Review", folder: Path) -> None:
+    from fedmine.cli.approval_text import brief_lines
+
+    for job in (waiting := review.waiting()):
+        say(*brief_lines(review.brief(job)), "")
+        say(f"To decide: fedmine site approve|reject {folder} {job}", "")
+    say(f"Jobs that wait for approval: {len(waiting)}")
+    for notice in review.notices():
+        say(f"The {notice}.")
+    try:
+        missed = review.missed(_PATIENCE)
+    except FedmineError as error:
+        say(f"A job that has yet to reach this site is not shown: {error}")
+        return
+    if missed is not None:
+        say("This site's node is not connected, so no job can run here; see 'fedmine site run'.")
+    for report in missed or ():
+        say(
+            f"Job {report.id} on {report.dataset}, from {report.submitter}, came meanwhile.",
+            f"To read and decide: fedmine site approve|reject {folder} {report.id}",
+        )
 
 
 def _confirmed() -> bool:

@@ -2,31 +2,42 @@
 
 from starlette.responses import Response
 
+from federation.errors import FedmineError
+from fedmine.console.pages.jobs import status_of
 from fedmine.console.visit import Visit
 
 
 def waiting(visit: Visit) -> Response:
-    missed = visit.party.missed_jobs()
+    try:
+        missed, outage = visit.party.missed_jobs(), ""
+    except FedmineError as error:
+        missed, outage = None, visit.told(error)
     with visit.party.review() as review:
         briefs = [review.brief(job) for job in review.waiting()]
-        return visit.page("approvals", briefs=briefs, missed=missed, notices=review.notices())
+        notices = review.notices()
+    return visit.page("approvals", briefs=briefs, missed=missed, notices=notices, outage=outage)
 
 
 def brief(visit: Visit, job: str) -> Response:
-    with visit.party.review() as review:
+    with visit.party.review(job) as review:
         if not review.waits(job):
             return visit.go_to(f"jobs/{job}")
         return visit.page("brief", brief=review.brief(job))
 
 
 def approve(visit: Visit, job: str) -> Response:
-    with visit.party.review() as review:
+    with visit.party.review(job) as review:
         if not review.is_approved(job):
             review.approve(job, visit.text("seal"), visit.person.in_log)
     return visit.go_to(f"jobs/{job}")
 
 
+def confirm_withdrawal(visit: Visit, job: str) -> Response:
+    _, signed, outage = status_of(visit, job)
+    return visit.page("confirm", signed=signed, outage=outage, action="Withdraw the approval")
+
+
 def reject(visit: Visit, job: str) -> Response:
-    with visit.party.review() as review:
+    with visit.party.review(job) as review:
         review.reject(job, visit.text("reason"), visit.person.in_log)
     return visit.go_to(f"jobs/{job}")

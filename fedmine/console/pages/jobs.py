@@ -11,13 +11,12 @@ from site_node.approval.brief import terms_of
 from site_node.approval.job_store import OPEN_STAGES, Stage
 
 
-def all_jobs(visit: Visit) -> tuple[list[JobStatus], str]:
+def jobs_of(visit: Visit, start: int = 0, stop: int | None = None) -> tuple[list[JobStatus], str]:
     """With the reason why they may be out of date, if they may."""
     try:
-        with visit.party.client() as client:
-            return client.jobs(), ""
+        return visit.party.jobs(start, stop), ""
     except FedmineError as error:
-        return visit.party.stored_jobs(), visit.told(error)
+        return visit.party.stored_jobs(start, stop), visit.told(error)
 
 
 def status_of(visit: Visit, job: str) -> tuple[JobStatus, SignedJob, str]:
@@ -26,7 +25,7 @@ def status_of(visit: Visit, job: str) -> tuple[JobStatus, SignedJob, str]:
         # Nothing more can happen to it, and a coordinator that hangs would delay its result.
         return stored, SignedJob.decode(stored.order), ""
     try:
-        with visit.party.client() as client:
+        with visit.party.client(glance=True) as client:
             status, outage = client.status(job), ""
     except FedmineError as error:
         if stored is None:
@@ -38,11 +37,12 @@ def status_of(visit: Visit, job: str) -> tuple[JobStatus, SignedJob, str]:
 
 
 def listing(visit: Visit) -> Response:
-    (jobs, outage), skip = all_jobs(visit), visit.number("skip")
-    shown = jobs[skip : skip + ROWS]
+    skip = visit.number("skip")
+    jobs, outage = jobs_of(visit, skip, skip + ROWS + 1)  # one more tells that there are older ones
+    shown, has_older = jobs[:ROWS], len(jobs) > ROWS
     purposes = visit.party.purposes(shown)
     return visit.page(
-        "jobs", jobs=shown, purposes=purposes, skip=skip, total=len(jobs), outage=outage
+        "jobs", jobs=shown, purposes=purposes, skip=skip, has_older=has_older, outage=outage
     )
 
 
@@ -68,13 +68,23 @@ def show(visit: Visit, job: str) -> Response:
     )
 
 
+def confirm_cancel(visit: Visit, job: str) -> Response:
+    status, signed, outage = status_of(visit, job)
+    _check_may_cancel(visit, status)
+    return visit.page("confirm", signed=signed, outage=outage, action="Cancel the job")
+
+
 def cancel(visit: Visit, job: str) -> Response:
     with visit.party.client() as client:
-        if not _may_cancel(visit, client.status(job)):
-            raise FedmineError(f"an analyst cancels only the jobs of {visit.party.name}")
+        _check_may_cancel(visit, client.status(job))
         client.cancel(job)
     visit.party.log("withdrawn", job, by=visit.person.in_log)
     return visit.go_to(f"jobs/{job}")
+
+
+def _check_may_cancel(visit: Visit, status: JobStatus) -> None:
+    if not _may_cancel(visit, status):
+        raise FedmineError(f"an analyst cancels only the jobs of {visit.party.name}")
 
 
 def _may_cancel(visit: Visit, status: JobStatus) -> bool:

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from federation.errors import FedmineError
 from federation.node.signed_job import OPEN_STATES
-from fedmine.console.pages.jobs import all_jobs
+from fedmine.console.pages.jobs import jobs_of
 from fedmine.console.visit import Visit
 
 
@@ -21,7 +21,7 @@ def roster(visit: Visit) -> Response:
 
 def sites(visit: Visit) -> Response:
     connected, outage = _connected(visit)
-    jobs = visit.party.stored_jobs() if outage else all_jobs(visit)[0]
+    jobs = visit.party.stored_jobs() if outage else jobs_of(visit)[0]
     open_jobs = [job for job in jobs if job.state in OPEN_STATES]
     return visit.page(
         "sites",
@@ -38,7 +38,7 @@ def sites(visit: Visit) -> Response:
 def _connected(visit: Visit) -> tuple[list[str], str]:
     """Or else why that is not known."""
     try:
-        with visit.party.client() as client:
+        with visit.party.client(glance=True) as client:
             return client.connected(), ""
     except FedmineError as error:
         return [], visit.told(error)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from starlette.responses import HTMLResponse, Response
 
+from federation.errors import FedmineError
 from federation.job.outcome import Findings
 from federation.node.outcome_files import Outcomes
 from fedmine.client import JobStatus
@@ -27,21 +28,21 @@ _SANDBOX = {
 
 
 def report(visit: Visit, job: str) -> Response:
-    (status, signed, _), party = status_of(visit, job), visit.party
+    (status, signed, outage), party = status_of(visit, job), visit.party
     saved = Outcomes(party.home).result_folder(signed.stream) / "report.html"
     if saved.is_file():
         page = saved.read_bytes()
     else:
-        with _shared_result(party, status) as folder:
+        with _shared_result(party, status, outage) as folder:
             page = (folder / saved.name).read_bytes()
     party.log("downloaded", job, by=visit.person.in_log, part="report")
     return HTMLResponse(page, headers=_SANDBOX)
 
 
 def download(visit: Visit, job: str) -> Response:
-    packed = io.BytesIO()
+    (status, _, outage), packed = status_of(visit, job), io.BytesIO()
     with (
-        _shared_result(visit.party, status_of(visit, job)[0]) as folder,
+        _shared_result(visit.party, status, outage) as folder,
         zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         for path in sorted(folder.rglob("*")):
@@ -52,9 +53,11 @@ def download(visit: Visit, job: str) -> Response:
 
 
 @contextmanager
-def _shared_result(party: Party, status: JobStatus) -> Iterator[Path]:
+def _shared_result(party: Party, status: JobStatus, outage: str) -> Iterator[Path]:
     from fedmine.result import Result
 
+    if outage and status.is_stream:  # its rounds come from the coordinator
+        raise FedmineError(outage)
     with tempfile.TemporaryDirectory() as scratch, party.client() as client:
         folder = Path(scratch, status.id)
         if status.is_stream:
