@@ -1,4 +1,4 @@
-"""What every command that yields a result does around its work."""
+"""What the commands that yield a result, or a table from one, do around their work."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from federation.errors import FedmineError
 from federation.text import printable
 from fedmine.outputs.folder import check_destination
 
@@ -29,4 +30,14 @@ def deliver(work: Callable[[], "Result"], out: Path | None, force: bool = False)
     if out is None:
         print("\nNothing was saved; add --out DIR to keep every table and a report.")
     else:
-        print("\nReport:", printable(str(out / "report.html")))
+        point_to_report(out)
+
+
+def point_to_report(folder: Path) -> None:
+    print("\nReport:", printable(str(folder / "report.html")))
+
+
+def check_outside(out: Path | None, *results: Path | None) -> None:
+    """Even with --force, an export replaces no file of a result that it was made from."""
+    if out and any(one and out.resolve().is_relative_to(one.resolve()) for one in results):
+        raise FedmineError(f"{out} is inside the result, which must stay whole; save it elsewhere")

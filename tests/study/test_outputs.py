@@ -139,6 +139,8 @@ def test_the_commands_take_a_study_and_compare_results(cli, tmp_path):  # noqa: 
     assert fedmine.load(tmp_path / "b").job.groups == (counted, "arm=b")
     assert "--groups twice" in cli(*mine, "--groups", counted).err
     assert "Surest changes" in cli("compare", "a", "b", "--out", "all.parquet").out
+    for inside in ("a/itemsets.parquet", "b/more.csv"):
+        assert "inside the result" in cli("compare", "a", "b", "--out", inside, "--force").err
     assert pl.read_parquet("all.parquet").equals(fedmine.compare("a", "b"))
 
 

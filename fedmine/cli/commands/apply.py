@@ -8,7 +8,7 @@ import typer
 import fedmine
 from federation.errors import FedmineError
 from federation.text import counted, printable
-from fedmine.cli.delivery import Force
+from fedmine.cli.delivery import Force, check_outside
 from fedmine.cli.flags import source_flags
 
 if TYPE_CHECKING:
@@ -132,8 +132,7 @@ def evaluate(
 
 
 def _load(folder: Path, files: list[Path], out: Path | None) -> "Result":
-    if out is not None and out.resolve().is_relative_to(folder.resolve()):
-        raise FedmineError(f"{out} is inside the result, which must stay whole; save it elsewhere")
+    check_outside(out, folder)
     if out is not None and any(out.resolve().is_relative_to(file.resolve()) for file in files):
         raise FedmineError(f"{out} is among the data to read; name another file")
     return fedmine.load(folder)

@@ -7,7 +7,7 @@ import typer
 
 import fedmine
 from federation.text import printable
-from fedmine.cli.delivery import Force
+from fedmine.cli.delivery import Force, check_outside
 
 
 def compare(
@@ -26,6 +26,7 @@ def compare(
     from fedmine.outputs.export import export_table
     from fedmine.outputs.terminal import print_comparison, print_site_support
 
+    check_outside(out, a, b)
     table = fedmine.load(a).site_support() if b is None else fedmine.compare(a, b)
     if out is not None:
         export_table(table, out, force=force)

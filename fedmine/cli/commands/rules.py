@@ -11,7 +11,7 @@ from federation.errors import FedmineError
 from federation.job.options.rule_filters import ChoiceOptions
 from federation.job.spec import Job
 from federation.text import counted, printable
-from fedmine.cli.delivery import Force
+from fedmine.cli.delivery import Force, check_outside
 from fedmine.cli.flags import with_flags
 
 if TYPE_CHECKING:
@@ -68,8 +68,7 @@ def rules(
     from fedmine.outputs.terminal import print_rules
     from fedmine.tables.select import TESTED, best
 
-    if out is not None and out.resolve().is_relative_to(folder.resolve()):
-        raise FedmineError(f"{out} is inside the result, which must stay whole; save it elsewhere")
+    check_outside(out, folder)
     saved = fedmine.load(folder)
     if in_order := saved.job.kind == "sequences":
         of_itemsets = {"--varied": varied, "--alpha": alpha, "--correction": correction}
