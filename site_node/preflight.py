@@ -97,25 +97,15 @@ def _check_budgets(home: SiteHome) -> Iterator[Finding]:
         yield Finding("warning", notice)
 
 
-def _read(sources: Sequence[Source], job: Job | None, home: SiteHome) -> "Dataset":
-    from site_node.approval.source_files import reading_contained
-    from site_node.partitions.read import read_partitions
-    from site_node.reading.read import read_site
-
-    with reading_contained():
-        return read_partitions(sources, job, home.state("snapshots")) or read_site(
-            list(sources), job
-        )
-
-
 def _check_data(
     name: str, sources: Sequence[Source], home: SiteHome, floor: int
 ) -> Iterator[Finding]:
     from federation.data.out_of_core import Partitioned
+    from site_node.approval.snapshots import read_dataset
     from site_node.approval.source_files import reading_contained
 
     try:
-        dataset = _read(sources, None, home)
+        dataset = read_dataset(sources, None, home.state("snapshots"))
         with reading_contained():
             previews = list(_previews(dataset))
     except FedmineError as error:
@@ -133,7 +123,7 @@ def _check_data(
         yield Finding("warning", f"that is below the floor of {floor:,}, so only a stream can run")
     if not dataset.roles:
         try:
-            _read(sources, Job().between_organisations(), home)
+            read_dataset(sources, Job().between_organisations(), home.state("snapshots"))
         except FedmineError as error:
             yield Finding("warning", f"a private job cannot read it: {error}")
     if isinstance(dataset.records, Partitioned):

@@ -52,9 +52,7 @@ def log_and_catch_signals() -> Callable[[], None]:
     logging.raiseExceptions = False
     for package in ("coordinator", "site_node", "federation"):
         logging.getLogger(package).setLevel(logging.INFO)
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_signal()
 
     def await_stop() -> None:
         # A signal that the system hands to another thread does not end a wait.
@@ -62,6 +60,14 @@ def log_and_catch_signals() -> Callable[[], None]:
             pass
 
     return await_stop
+
+
+def stop_signal() -> threading.Event:
+    """From here on, SIGTERM and Ctrl-C only set it."""
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 def save_result(findings: "Findings", dataset: "Dataset | None", folder: Path) -> None:

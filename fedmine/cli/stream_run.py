@@ -1,16 +1,14 @@
 """What the commands do with a stream: run one here, or follow one in a federation."""
 
-import signal
-import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from federation.errors import FedmineError, JobError
 from federation.node.signed_job import OPEN_STATES, State
-from federation.text import printable
-from fedmine.client import Client
+from fedmine.cli.delivery import point_to_report
+from fedmine.cli.serve import stop_signal
 from fedmine.progress import observer_for
 from fedmine.simulation.job_file import is_job_file, read_job_file
 from fedmine.simulation.names import names_for
@@ -18,6 +16,9 @@ from fedmine.streams.save import write_files
 from fedmine.streams.stream import Stream
 from fedmine.streams.summary import round_line
 from fedmine.streams.terminal import print_stream
+
+if TYPE_CHECKING:
+    from fedmine.client import Client
 
 REST = 10
 """While it follows, a stream spends at most one part in this many on its report."""
@@ -50,14 +51,12 @@ def run_stream(
     if out is None:
         print("\nNothing was saved; add --out DIR to keep the stream and a report.")
     else:
-        print("\nReport:", printable(str(out / "report.html")))
+        point_to_report(out)
 
 
 def _follow(stream: Stream, data: Any, out: Path | None) -> None:
     """Until Ctrl-C or SIGTERM, which let the round at hand finish."""
-    stopped = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopped.set())
+    stopped = stop_signal()
     shown, rested = -1, 0.0
 
     def between_rounds() -> bool:
@@ -70,7 +69,7 @@ def _follow(stream: Stream, data: Any, out: Path | None) -> None:
     stream.follow(data, stop=between_rounds)
 
 
-def deliver_stream(client: Client, job: str, out: Path | None, wait: bool, quiet: bool) -> None:
+def deliver_stream(client: "Client", job: str, out: Path | None, wait: bool, quiet: bool) -> None:
     """Show the stream as it stands. With `wait`, keep `out` up to date until it stops."""
     observer, view = observer_for(wait and not quiet), None
     while True:
@@ -88,7 +87,7 @@ def deliver_stream(client: Client, job: str, out: Path | None, wait: bool, quiet
     if view:
         print_stream(view)
     if view and out:
-        print("\nReport:", printable(str(out / "report.html")))
+        point_to_report(out)
     if wait and status.state != State.SUCCEEDED:
         advice = "; see 'fedmine job resume --help'" if status.state == State.PAUSED else ""
         raise JobError(f"job {job} {status.state}: {status.reason}{advice}")

@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +18,7 @@ from federation.take_part import prepare
 from federation.transport import COORDINATOR
 from fedmine.outputs.digests import DIGESTS
 from fedmine.outputs.folder import staged
-from fedmine.own_packages import party_search_path
+from fedmine.simulation.processes import start_party
 from site_node.approval.balance import Balance
 from site_node.approval.brief import Brief
 from site_node.approval.job_store import JobStore
@@ -52,17 +51,10 @@ class Nodes:
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, stack: ExitStack) -> None:
-        path = os.pathsep.join(party_search_path())
         for name, home in self.homes.items():
             with (home.folder / "log").open("wb") as log:
-                process = self._processes[name] = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "fedmine.process", _PROGRAM, name, home.folder],
-                    stdin=subprocess.PIPE,  # a node ends when this closes, even if we are killed
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                    env={**os.environ, "PYTHONPATH": path},
-                    start_new_session=True,  # Ctrl-C reaches only us
-                )
+                command = [_PROGRAM, name, str(home.folder)]
+                process = self._processes[name] = start_party(command, os.environ, log)
             stack.enter_context(process)
             stack.callback(process.wait)
             stack.callback(process.kill)

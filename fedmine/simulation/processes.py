@@ -5,9 +5,10 @@ import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from federation.container import read_parts, write_parts
 from federation.data.dataset import Dataset
@@ -69,6 +70,20 @@ def run_processes(
     return findings[COORDINATOR].with_local_of(findings.values())
 
 
+def start_party(
+    command: Sequence[str], variables: Mapping[str, str], errors: IO[bytes] | None = None
+) -> subprocess.Popen[bytes]:
+    """Runs a module in a fresh interpreter that finds our libraries, and no user's script."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "fedmine.process", *command],
+        stdin=subprocess.PIPE,  # a party ends when this closes, even if we are killed
+        stdout=subprocess.PIPE,
+        stderr=errors,
+        env={**variables, "PYTHONPATH": os.pathsep.join(party_search_path())},
+        start_new_session=True,  # Ctrl-C reaches only us, and we end the parties
+    )
+
+
 class _Parties:
     """The processes, and a thread for each that feeds it and queues its reports."""
 
@@ -79,16 +94,8 @@ class _Parties:
         self._address: Future[str] = Future()
 
     def start(self, handover: Handover) -> None:
-        # A fresh interpreter that finds our libraries, and never the user's script.
-        own = {"PYTHONPATH": os.pathsep.join(party_search_path()), IS_PARTY: "1"}
-        process = self._processes[handover.identity.name] = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fedmine.process", PROGRAM],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"GRPC_VERBOSITY": "ERROR", **os.environ, **own},
-            # Ctrl-C reaches only us, and we end the parties.
-            start_new_session=True,
-        )
+        variables = {"GRPC_VERBOSITY": "ERROR", **os.environ, IS_PARTY: "1"}
+        process = self._processes[handover.identity.name] = start_party([PROGRAM], variables)
         thread = threading.Thread(target=self._attend, args=(process, handover), daemon=True)
         thread.start()
         self._threads.append(thread)

@@ -142,12 +142,11 @@ class Snapshots:
         self._loaded.pop(name, None)
         started = time.time()
         try:
-            with reading_contained():
-                # Even if the period has plenty: the time that this takes must not tell.
-                lacks_some = job.period_bounds != (None, None) and not job.cohort
-                if all_records is None and not grows and lacks_some:
-                    all_records = len(self._read(sources, Job()).records)
-                dataset = self._read(sources, job)
+            # Even if the period has plenty: the time that this takes must not tell.
+            lacks_some = job.period_bounds != (None, None) and not job.cohort
+            if all_records is None and not grows and lacks_some:
+                all_records = len(read_dataset(sources, Job(), self._folder).records)
+            dataset = read_dataset(sources, job, self._folder)
         except FedmineError:
             if files_of(sources) == files:
                 raise
@@ -162,9 +161,6 @@ class Snapshots:
         is_reusable = settled and files_tell_all(sources) and not grows
         self._loaded[name] = ((sources, files, options) if is_reusable else None), snapshot
         return snapshot
-
-    def _read(self, sources: Sequence[Source], job: Job) -> Dataset:
-        return read_partitions(sources, job, self._folder) or read_site(list(sources), job)
 
     def _hand_out(self, snapshot: Snapshot) -> Snapshot:
         self._in_hand.add(snapshot)
@@ -195,6 +191,12 @@ class Snapshots:
             store.keep()
             return store.folder.name
         return self._shelf.put(encode_dataset(dataset))
+
+
+def read_dataset(sources: Sequence[Source], job: Job | None, folder: Path) -> Dataset:
+    """One that is too large for memory is put into `folder`, in partitions."""
+    with reading_contained():
+        return read_partitions(sources, job, folder) or read_site(list(sources), job)
 
 
 def _log_withheld(name: str, dataset: Dataset) -> None:

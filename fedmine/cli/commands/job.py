@@ -1,7 +1,6 @@
 """`fedmine job`."""
 
 import sys
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,6 @@ from fedmine.cli.node_commands import Folder, JobId, group, in_columns, say
 
 if TYPE_CHECKING:
     from fedmine.client import Client
-    from fedmine.result import Result
 
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the result; --out implies it.")]
 
@@ -38,19 +36,11 @@ def submit(
 ) -> None:
     """Submit a job as the member whose folder this is, and print its id."""
     with _client(folder) as client:
-
-        def send() -> str:
-            return client.submit(dataset, sites=_names_in(sites), **options)
-
-        def send_and_wait() -> "Result":
-            job = send()
-            print(f"Submitted job {job}. It goes on if you stop waiting.", file=sys.stderr)
-            return client.result(job, progress=not quiet)
-
+        send = partial(client.submit, dataset, sites=_names_in(sites), **options)
         if (wait or out) and options.get("kind") == "stream":
-            _deliver_new_stream(client, send, out, quiet)
+            _deliver_stream(client, _announced(send()), out, True, quiet)
         elif wait or out:
-            deliver(send_and_wait, out, force)
+            deliver(lambda: client.result(_announced(send()), progress=not quiet), out, force)
         else:
             say(send())
 
@@ -70,11 +60,11 @@ def resume(
 ) -> None:
     """Go on with a stream that has stopped, as a new job for the sites to approve."""
     with _client(folder) as client:
-        send = partial(client.resume, job, sites=_names_in(sites), **options)
+        resumed = client.resume(job, sites=_names_in(sites), **options)
         if wait or out:
-            _deliver_new_stream(client, send, out, quiet)
+            _deliver_stream(client, _announced(resumed), out, True, quiet)
         else:
-            say(send())
+            say(resumed)
 
 
 def give_up(folder: Folder, job: JobId) -> None:
@@ -88,21 +78,20 @@ def give_up(folder: Folder, job: JobId) -> None:
 
 
 def _names_in(sites: list[str] | None) -> list[str] | None:
-    return (
-        [name.strip() for one in sites for name in one.split(",") if name.strip()]
-        if sites
-        else None
-    )
+    if not sites:
+        return None
+    return [name.strip() for name in ",".join(sites).split(",") if name.strip()]
 
 
-def _deliver_new_stream(
-    client: "Client", send: Callable[[], str], out: Path | None, quiet: bool
-) -> None:
+def _announced(job: str) -> str:
+    print(f"Submitted job {job}. It goes on if you stop waiting.", file=sys.stderr)
+    return job
+
+
+def _deliver_stream(client: "Client", job: str, out: Path | None, wait: bool, quiet: bool) -> None:
     from fedmine.cli.stream_run import deliver_stream
 
-    job = send()
-    print(f"Submitted job {job}. It goes on if you stop waiting.", file=sys.stderr)
-    deliver_stream(client, job, out, True, quiet)
+    deliver_stream(client, job, out, wait, quiet)
 
 
 def list_jobs(folder: Folder) -> None:
@@ -133,9 +122,7 @@ def show(
 
     with _client(folder) as client:
         if (wait or out) and client.wait(job, rounds=0).is_stream:
-            from fedmine.cli.stream_run import deliver_stream
-
-            deliver_stream(client, job, out, wait, quiet)
+            _deliver_stream(client, job, out, wait, quiet)
             return
         if wait or out:
             deliver(lambda: client.result(job, progress=not quiet), out, force)
