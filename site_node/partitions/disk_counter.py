@@ -15,8 +15,9 @@ from federation.counting.blocks import Block
 from federation.counting.candidates import AllPairs, Batch
 from federation.counting.scans import add_all_pairs
 from federation.threads import CORES
-from site_node.partitions.counter import SummedCounter, blocks_of
+from site_node.partitions.counter import SummedCounter, anchors_of
 from site_node.partitions.engine import Arrays, Held
+from site_node.partitions.packed_blocks import blocks_of
 
 TABLE_PAIRS = 2**18
 """A thread counts about this many at a time, so that they stay in the processor's cache."""
@@ -40,7 +41,7 @@ class DiskCounter(SummedCounter):
         # The first batch may be the only one, and its time is taken as a guide to the others.
         if not isinstance(batch, AllPairs) or not batch.first:
             return super().count(batch)
-        items = range(batch.first, batch.first + len(batch.starts) - 1)
+        items = anchors_of(batch)
         with self._lock:
             for item in items:
                 if item not in self._rows:
@@ -53,6 +54,7 @@ class DiskCounter(SummedCounter):
         return min([max(fits, least), *(item for item in self._rows if item > first)])
 
     def _count_rows(self, first: int, stop: int) -> None:
+        anchors = range(first, stop)
         tables: list[_Table] = []
         while first < stop:
             end = min(int(self._starts.searchsorted(self._starts[first] + TABLE_PAIRS)), stop)
@@ -63,7 +65,7 @@ class DiskCounter(SummedCounter):
         with ThreadPoolExecutor(CORES) as threads:
 
             def add_partition(arrays: Arrays) -> None:
-                list(threads.map(partial(_add, blocks_of(arrays)), tables))
+                list(threads.map(partial(_add, blocks_of(arrays, anchors)), tables))
 
             list(self._held.apply(add_partition))
         for first, starts, counts in tables:

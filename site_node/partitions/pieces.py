@@ -29,6 +29,10 @@ class Piece:
     shares: int
     """The partitions that it is dealt to."""
 
+    @property
+    def _numbers(self) -> Path:
+        return self.file.with_suffix(".numbers")
+
     def write(self, records: Records, identities: pl.Series | None) -> None:
         """Equal identities go to the same share, from whichever piece."""
         homes = np.arange(len(records)) % self.shares
@@ -49,7 +53,7 @@ class Piece:
 
     def number(self, numbers: Int32s) -> None:
         """Note what each of its item numbers stands for."""
-        write_numbers(self.file.with_suffix(".numbers"), numbers)
+        write_numbers(self._numbers, numbers)
 
     def read(self, share: int) -> Dataset | None:
         """One share, under the numbers that were noted; None if it is empty."""
@@ -61,13 +65,19 @@ class Piece:
             file.seek(start)
             dataset = decode_dataset(file.read(stop - start))
         records = dataset.records
-        items = _renumbered(records.items, self.file.with_suffix(".numbers"))
+        items = _renumbered(records.items, self._numbers)
         return replace(dataset, records=replace(records, items=items))
+
+    def has_synonyms(self, item_of: Path) -> bool:
+        """Whether two of its spellings are one item, which a record may then hold twice."""
+        with storing():
+            items = _renumbered(np.load(self._numbers), item_of)
+        return len(np.unique(items)) < len(items)
 
     def remove(self) -> None:
         with storing():
             self.file.unlink()
-            self.file.with_suffix(".numbers").unlink()
+            self._numbers.unlink()
 
 
 _NOTHING = Dataset.none()
@@ -91,12 +101,16 @@ def join_pieces(
     parts = [part for piece, share in shares if (part := piece.read(share))] or [_NOTHING]
     lengths: Int64s = np.concatenate([np.diff(part.records.offsets) for part in parts])
     items = _renumbered(np.concatenate([part.records.items for part in parts]), item_of)
-    grouping = Grouping.by_line(len(lengths))
-    if any(part.keys is not None for part in parts):
+    grouping, keyed = Grouping.by_line(len(lengths)), any(part.keys is not None for part in parts)
+    if keyed:
         identities = pl.concat([part.keys_or_nulls() for part in parts], rechunk=True)
         grouping = Grouping.by_key(identities)
     del parts
-    records = records_of(np.repeat(grouping.records, lengths), items, grouping.count, item_count)
+    if keyed or any(piece.has_synonyms(item_of) for piece, _ in shares):
+        owners = np.repeat(grouping.records, lengths)
+        records = records_of(owners, items, grouping.count, item_count)
+    else:
+        records = Records(offsets_of(lengths), items, item_count)
     keys = grouping.keys if keep_keys else None
     if keys is not None:
         keys = keys.scatter(keys.str.starts_with(ID_MARK).arg_true(), None)

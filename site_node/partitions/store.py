@@ -23,9 +23,10 @@ from federation.data.records import Records
 from federation.data.row_selection import count_items, renumber_items
 from federation.errors import FedmineError
 from federation.node.files import storing, write_whole
-from site_node.partitions.counter import SummedCounter, block_arrays
+from site_node.partitions.counter import SummedCounter
 from site_node.partitions.disk_counter import DiskCounter
 from site_node.partitions.engine import Done, Engine, ThisProcess
+from site_node.partitions.packed_blocks import block_arrays
 from site_node.reading.source import LOCAL_ENGINE
 
 FORMAT = 1

@@ -30,6 +30,11 @@ def test_baskets(tmp_path, options):
     assert_same(saved(baskets(), tmp_path / "data"), **options)
 
 
+def test_items_with_one_spelling_each(tmp_path):
+    names = pl.element().str.strip_chars().str.to_lowercase()
+    assert_same(saved(baskets().select(pl.col("item").list.eval(names)), tmp_path / "data"))
+
+
 def test_baskets_against_brute_force(tmp_path):
     frame = baskets()
     result = run(fedmine.mine, saved(frame, tmp_path / "data"), memory=TIGHT)
