@@ -23,7 +23,7 @@ from federation.node.home import Membership
 from federation.node.outcome_files import Outcomes
 from federation.node.signed_job import OPEN_STATES, SignedJob, State
 from federation.observer import Observer
-from federation.streams.registry import StreamShelf
+from federation.streams.shelf import StreamShelf
 from federation.take_part import take_part
 from federation.transport import COORDINATOR, Transport
 from federation.wire.deadlines import Deadlines, OverdueError

@@ -14,7 +14,7 @@ from federation.job.outcome_codec import decode_findings
 from federation.node.background import Chore, do_each
 from federation.node.home import Membership
 from federation.node.outcome_files import SaveResult
-from federation.streams.registry import SaveStream
+from federation.streams.shelf import SaveStream
 from federation.wire.wire_pb2 import Reply, Request
 
 _log = logging.getLogger(__name__)

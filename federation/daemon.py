@@ -9,7 +9,7 @@ from typing import Self
 from federation.node.background import DAY, Chore, announce_expiry
 from federation.node.home import Home, Membership, Settings
 from federation.node.outcome_files import Outcomes, SaveResult
-from federation.streams.registry import PUBLISHING_SECONDS, SaveStream, StreamShelf
+from federation.streams.shelf import PUBLISHING_SECONDS, SaveStream, StreamShelf
 from federation.take_part import prepare
 
 Figures = dict[str, float | dict[str, int]]

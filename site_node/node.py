@@ -13,7 +13,7 @@ from federation.node.background import DAY, Chore, do_each, loggable
 from federation.node.home import Membership
 from federation.node.outcome_files import SaveResult
 from federation.node.signed_job import OPEN_STATES, State
-from federation.streams.registry import SaveStream
+from federation.streams.shelf import SaveStream
 from federation.wire.frames import peer_text
 from federation.wire.wire_pb2 import JobReport
 from site_node.approval.gate import Gate
@@ -56,7 +56,7 @@ class Node(Daemon):
         self._gate.budgets.give_back_all()
         parts = self._home, self._store, self._gate, self._shelf
         self._streams = Streams(SiteParts(*parts, lambda: self._membership))
-        stack.callback(self._streams.close)
+        stack.callback(self._streams.hang_up)
         self._store.audit.add("started", policy=self.settings.policy.model_dump(mode="json"))
         chores = [
             Chore("stay connected", self._stay_connected, 1),

@@ -13,8 +13,8 @@ from federation.node.files import StorageError
 from federation.node.home import Membership, roster_of
 from federation.node.signed_job import OPEN_STATES, State
 from federation.streams.codec import decode_state
-from federation.streams.registry import StreamShelf
 from federation.streams.round_plan import GivenUp, Plan
+from federation.streams.shelf import StreamShelf
 from federation.streams.signed_state import check_signed
 from federation.wire.frames import peer_text
 from federation.wire.wire_pb2 import JobReport, Request
@@ -55,9 +55,6 @@ class Streams:
         self._asker: Asker | None = None
         self.has_compared = False
         """Its jobs with the coordinator's, since it last connected."""
-
-    def close(self) -> None:
-        self._hang_up()
 
     @contextmanager
     def held(self, entry: JobRecord) -> Iterator[Rounds]:
@@ -108,7 +105,7 @@ class Streams:
             do_each(self._tend, approved.values())
             do_each(self._let_go, self._tended - approved.keys())
         except PartyLostError:
-            self._hang_up()  # a channel that has failed would sit out its own back-off
+            self.hang_up()  # a channel that has failed would sit out its own back-off
 
     def _compare_jobs(self) -> None:
         """If either is restored from a backup, the coordinator may wait for this site in vain."""
@@ -130,7 +127,7 @@ class Streams:
         except PartyLostError:
             self.has_compared = False
             raise
-        self._hang_up()  # most sites have no stream, and nothing more to ask
+        self.hang_up()  # most sites have no stream, and nothing more to ask
 
     def _tend(self, entry: JobRecord) -> None:
         rounds = self._rounds_of(entry)
@@ -230,11 +227,11 @@ class Streams:
     def _ask(self) -> Asker:
         membership = self._site.membership()
         if self._asker is None or self._asker.membership is not membership:
-            self._hang_up()
+            self.hang_up()
             self._asker = Asker(membership, self._site.home.settings().deadlines.silence)
         return self._asker
 
-    def _hang_up(self) -> None:
+    def hang_up(self) -> None:
         if self._asker:
             self._asker.close()
             self._asker = None

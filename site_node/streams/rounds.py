@@ -9,8 +9,8 @@ from federation.data.dataset_codec import decode_dataset, encode_dataset
 from federation.errors import FedmineError, JobError, ProtocolError
 from federation.node.signed_job import SignedJob
 from federation.streams.periods import Calendar, now
-from federation.streams.registry import StreamShelf
 from federation.streams.round_plan import GivenUp, Plan, Readiness, late_end
+from federation.streams.shelf import StreamShelf
 from federation.streams.signed_state import NextState
 from federation.streams.state import StreamState
 from federation.transport import COORDINATOR

@@ -11,8 +11,8 @@ from federation.job.spec import Job
 from federation.node.background import DAY
 from federation.node.signed_job import SignedJob
 from federation.streams.periods import ticks
-from federation.streams.registry import StreamShelf
 from federation.streams.round_plan import Plan
+from federation.streams.shelf import StreamShelf
 from fedmine import Source, mine
 from site_node.approval.gate import Gate
 from site_node.approval.job_store import JobStore

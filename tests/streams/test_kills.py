@@ -24,7 +24,7 @@ PHASES = [
     ("after:federation.secure.tally.SecureTally.total", 6),
     ("after:federation.streams.state.StreamState.after", 2),
     ("sql:INSERT INTO rounds", 2),
-    ("after:federation.streams.registry.StreamShelf.changed", 2),
+    ("after:federation.streams.shelf.StreamShelf.changed", 2),
 ]
 
 

@@ -9,8 +9,8 @@ import pytest
 from federation.errors import ProtocolError
 from federation.node.signed_job import SignedJob
 from federation.streams.periods import Calendar
-from federation.streams.registry import StreamShelf
 from federation.streams.round_plan import Plan
+from federation.streams.shelf import StreamShelf
 from fedmine import FedmineError, Source, Stream
 from fedmine.cli.approval_text import brief_lines
 from site_node.approval.job_store import JobStore

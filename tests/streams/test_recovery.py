@@ -7,8 +7,8 @@ import pytest
 
 from federation.errors import JobError, PartyLostError
 from federation.node.signed_job import SignedJob
-from federation.streams.registry import StreamShelf
 from federation.streams.round_plan import GivenUp, Plan
+from federation.streams.shelf import StreamShelf
 from fedmine import Source, Stream
 from site_node import participation
 from site_node.policy import Policy

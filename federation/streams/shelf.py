@@ -58,14 +58,14 @@ class StreamShelf:
 
     def _publish(self, stream: str) -> None:
         try:
-            receipt = self.folder(stream) / "published"
+            stamp = self.folder(stream) / "published"
             with closing(self.open(stream)) as store:
-                if receipt.exists() and receipt.read_text() == str(store.rounds):
+                if stamp.exists() and stamp.read_text() == str(store.rounds):
                     return
                 state = store.load() if self._save else None
             if self._save and state:
                 self._save(state, self._outcomes.result_folder(stream))
-                write_whole(receipt, str(state.rounds).encode())
+                write_whole(stamp, str(state.rounds).encode())
         except BaseException:
             self.changed(stream)
             raise
