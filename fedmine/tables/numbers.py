@@ -6,12 +6,13 @@ import polars as pl
 from federation.counting.tables import measure_column
 from federation.job.outcome import Outcome
 from federation.kinds.numbers.bins import BINS
-from federation.kinds.numbers.means import Subsets, describe, weakest_contrasts, z_test
+from federation.kinds.numbers.means import Subsets
 from federation.kinds.numbers.sums import SUMS
 from federation.names import item_name
 from fedmine.analysis.intervals import with_count_interval
 from fedmine.analysis.item_lists import Labels
 from fedmine.analysis.significance import adjusted
+from fedmine.analysis.unusual_means import describe, weakest_contrasts, z_test
 from fedmine.tables.hierarchy import ancestry_of
 from fedmine.tables.registry import ResultTable
 
