@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from federation.arrays import Bools, Int32Matrix, Int32s, Int64s, UInt64s, WordMatrix
+from federation.arrays import Int32Matrix, Int32s, Int64s, UInt64s, WordMatrix
 from federation.errors import JobError
 from federation.linkage.match_keys import NUMBER, MatchKey
 
@@ -60,9 +60,8 @@ def join_persons(sites: Sequence[Tagged], keys: Sequence[MatchKey]) -> Int32s:
             continue
         possible = _possible_links(held_at[np.unique(person[records])])
         in_all = false_links + seen[at] * possible
-        if feared[at] * possible > _DOUBT_OF_ONE_KEY * found or in_all > _DOUBT_IN_ALL * (
-            links + found
-        ):
+        is_weak = feared[at] * possible > _DOUBT_OF_ONE_KEY * found
+        if is_weak or in_all > _DOUBT_IN_ALL * (links + found):
             continue
         links, false_links = links + found, in_all
         person = _merged(ends, held_at)[person]
@@ -100,13 +99,8 @@ def _equal_pairs(tags: UInt64s, records: Int64s) -> Int64s:
 def _possible_links(held_at: UInt64s) -> float:
     """The pairs of these persons that no site has both of."""
     sets, counts = np.unique(held_at, return_counts=True)
-    return (
-        sum(
-            float(count) * counts[sets & one == 0].sum()
-            for one, count in zip(sets, counts, strict=True)
-        )
-        / 2
-    )
+    apart = (counts[sets & one == 0].sum() for one in sets)
+    return float(counts @ np.fromiter(apart, np.float64)) / 2
 
 
 def _merged(ends: Int32Matrix, held_at: UInt64s) -> Int32s:
@@ -119,9 +113,7 @@ def _merged(ends: Int32Matrix, held_at: UInt64s) -> Int32s:
     together, first = np.zeros(count, np.uint64), np.full(count, len(held_at), np.int32)
     np.bitwise_or.at(together, whole, held_at[persons])
     np.minimum.at(first, whole, persons)
-    fits: Bools = np.bincount(whole, np.bitwise_count(held_at[persons])) == np.bitwise_count(
-        together
-    )
+    fits = np.bincount(whole, np.bitwise_count(held_at[persons])) == np.bitwise_count(together)
     renumbered = np.arange(len(held_at), dtype=np.int32)
     renumbered[persons[fits[whole]]] = first[whole[fits[whole]]]
     held_at[first[fits]] = together[fits]

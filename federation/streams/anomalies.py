@@ -5,6 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from federation.arrays import FloatMatrix, Floats, Int32Matrix, Int32s, Int64s, Out
+from federation.counting.paths.matrices import incidence
 from federation.data.dataset import Dataset
 from federation.kernels import kernel
 from federation.streams.item_numbers import numbers_in
@@ -17,8 +18,7 @@ def ranked_records(dataset: Dataset, mind_map: MindMap) -> pl.DataFrame:
     `local` goes by the map of the other records here, and `global` by the stream's.
     """
     records, shape = dataset.records, (len(dataset.records), len(dataset.items))
-    marks = np.ones(len(records.items), np.bool_)
-    holders = sparse.csr_array((marks, records.items, records.offsets), shape).tocsc()
+    holders = incidence(records).tocsc()
     cells = numbers_in(mind_map.cells, dataset.items["name"])
     known = np.flatnonzero(cells >= 0)
     picks = sparse.csr_array(

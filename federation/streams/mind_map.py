@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from federation.arrays import Bools, Int32Matrix, Int32s, Int64s
 from federation.counting.itemsets import find_rows
+from federation.counting.paths.matrices import pattern
 from federation.counting.weights import WEIGHT_UNIT
 from federation.digest import digest_over
 from federation.job.spec import Job
@@ -97,8 +98,7 @@ class MindMap:
 
     def groups(self) -> Int32s:
         """The connected group of each cell, numbered by its first cell."""
-        ends = self.pairs[:, 0], self.pairs[:, 1]
-        ties = sparse.csr_array((np.ones(len(self.pairs)), ends), (len(self.cells),) * 2)
+        ties = pattern(self.pairs[:, 0], self.pairs[:, 1], (len(self.cells), len(self.cells)))
         return connected_components(ties, directed=False)[1].astype(np.int32)
 
     def weight(self, names: pl.Series) -> float:

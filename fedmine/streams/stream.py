@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from federation.data.dataset import Dataset
 from federation.errors import FedmineError, LimitError
-from federation.job.options.period import span_of
+from federation.job.options.period import TICK, span_of
 from federation.job.outcome import Outcome
 from federation.job.spec import Job
 from federation.members.receipt import Receipt
 from federation.mine_alone import mine_alone
 from federation.observer import Observer
-from federation.streams.periods import TICK, Calendar, now, ticks, written
+from federation.streams.periods import Calendar, now, ticks, written
 from federation.streams.round_plan import late_end, next_plan
 from federation.streams.state import Round, Span, StreamState, adjusted, chosen_in, pause_notice
 from federation.tally.interface import ALONE

@@ -48,27 +48,16 @@ def read_partitions(
     if obstacle:
         raise needs_whole(obstacle)
     try:
-        return _partitioned(
-            PartitionStore.create(folder, resources), sources, parquet, job, keep_keys
-        )
+        store = PartitionStore.create(folder, resources)
+        try:
+            return build_partitions(store, sources, parquet, job, keep_keys)
+        except BaseException:
+            store.remove()
+            raise
     except StorageError as error:
         if folder is not None:
             raise
         raise FedmineError(f"partitions go where TMPDIR points, and {error}") from None
-
-
-def _partitioned(
-    store: PartitionStore,
-    sources: Sequence[Source],
-    parquet: dict[int, Parquet],
-    job: Job | None,
-    keys: bool,
-) -> Dataset:
-    try:
-        return build_partitions(store, sources, parquet, job, keys)
-    except BaseException:
-        store.remove()
-        raise
 
 
 def _engine_of(sources: Sequence[Source]) -> str:

@@ -166,7 +166,7 @@ def test_the_option_follows_the_sources():
         fedmine.mine(source, record_links=False).links["own"]
     with pytest.raises(FedmineError, match="needs a source with links"):
         fedmine.mine([["a"]], record_links=True)
-    with pytest.raises(FedmineError, match="cannot be combined with within"):
+    with pytest.raises(FedmineError, match="cannot be mined within a cohort"):
         fedmine.mine(source, record_links=True, within="type=a")
     with pytest.warns(fedmine.DataWarning, match="a cohort ties no records"):
         assert "own" not in fedmine.mine(source, within="type=a").links

@@ -1,8 +1,6 @@
 """Options of record links."""
 
-from typing import Self
-
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from federation.options import Options
 
@@ -24,13 +22,6 @@ class LinkOptions(Options):
     max_ties: int = Field(
         20_000_000, ge=1, le=2**31 - 1, description="Refuse past this many pairs of tied records"
     )
-
-    @model_validator(mode="after")
-    def _check_no_cohort(self) -> Self:
-        # Which shared records are in a cohort is secret, and an adjacency list would show it.
-        if self.record_links and vars(self).get("within"):
-            raise ValueError("record_links cannot be combined with within; run a job for each")
-        return self
 
     @property
     def link_order(self) -> int:

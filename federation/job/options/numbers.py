@@ -1,7 +1,6 @@
 """Options of numeric columns: bins, and the means of subsets."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 from numbers import Integral
 from typing import Annotated, Any, Literal, Self
 
@@ -106,7 +105,7 @@ class NumberOptions(Options):
     def _check_columns(cls, columns: dict[str, Any]) -> dict[str, Any]:
         if any(not column_name(column) or len(column) > _LONGEST_COLUMN for column in columns):
             raise ValueError(f"must name each column, in up to {_LONGEST_COLUMN} characters")
-        if any(one == other for one, other in pairwise(sorted(map(column_name, columns)))):
+        if len(_normalised(columns)) < len(columns):
             raise ValueError("names a column twice; keep one")
         return columns
 

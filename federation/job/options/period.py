@@ -11,7 +11,7 @@ from federation.options import Options
 Moment = datetime.datetime | int
 """A time in UTC, or a step."""
 
-_TICK = datetime.timedelta(microseconds=1)
+TICK = datetime.timedelta(microseconds=1)
 
 
 def span_of(text: str) -> tuple[Moment, Moment]:
@@ -19,12 +19,12 @@ def span_of(text: str) -> tuple[Moment, Moment]:
     try:
         if re.fullmatch(r"(19|20)\d\d-?[01]\d-?[0-3]\d|\d{4}-\d\d-\d\d", text):
             first = _in_utc(text)
-            return first, first + (datetime.timedelta(1) - _TICK)
+            return first, first + (datetime.timedelta(1) - TICK)
         if re.fullmatch(r"-?\d{1,18}", text):
             return int(text), int(text)
         if re.fullmatch(r"\d{4}-\d\d", text):
             first = _in_utc(f"{text}-01")
-            return first, (first + datetime.timedelta(31)).replace(day=1) - _TICK
+            return first, (first + datetime.timedelta(31)).replace(day=1) - TICK
         return _in_utc(text), _in_utc(text)
     except (ValueError, OverflowError):
         raise ValueError(

@@ -50,11 +50,10 @@ def strata_of(
         return {}
     items = frequent.filter(matching(frequent["name"], [job.strata])).sort("name")
     if not 1 <= len(items) <= MOST_STRATA:
+        private = "; in a private job they must be among those that are mined" * job.is_private
         raise JobError(
             f"strata must fit 1 to {MOST_STRATA} frequent items, and it fits {len(items):,}; "
-            "name a column's values, as in region=*"
-            + "; in a private job they must be among those that are mined"
-            * job.is_private
+            f"name a column's values, as in region=*{private}"
         )
     criteria = [Has(name, is_literal=True) for name in items["name"]]
     first, *rest = joined.selector(dataset, job, party).select(criteria)
@@ -94,12 +93,9 @@ class Cell:
     own_items: Int64s
 
     def count_items(self) -> Part:
-        shared = self.search.shared
-        return (
-            Part(self.own_items)
-            if shared is None
-            else Part(self.own_items, shared.count_items(), len(shared))
-        )
+        if (shared := self.search.shared) is None:
+            return Part(self.own_items)
+        return Part(self.own_items, shared.count_items(), len(shared))
 
     def prepare(self, levels: list[WordMatrix], batches: Iterable[Batch]) -> None:
         if self.search.shared is not None:

@@ -58,12 +58,8 @@ class NoisyGroups:
 
     @property
     def thresholds(self) -> Int64s:
-        return np.array(
-            [
-                max(self.job.threshold(size), self.joined.announced.floor)
-                for size in self.sizes.tolist()
-            ]
-        )
+        floor = self.joined.announced.floor
+        return np.array([max(self.job.threshold(size), floor) for size in self.sizes.tolist()])
 
     def compare(
         self,

@@ -10,19 +10,17 @@ import polars as pl
 
 from federation.arrays import Bools, Int32Matrix, Int64s, WordMatrix, offsets_of
 from federation.counting.itemsets import Itemsets, Level, find_rows
+from federation.counting.sparse import entries_of, row_starts
 from federation.data.records import Records
 
 
 def with_ancestors(records: Records, ancestry: Int32Matrix, item_count: int) -> Records:
     """The records, in which each item also brings its ancestors."""
-    from scipy import sparse  # slow to import
+    from federation.counting.paths.matrices import incidence, pattern  # SciPy is slow to import
 
     own = np.arange(records.item_count, dtype=np.int32)
     cells = np.append(own, ancestry[:, 0]), np.append(own, ancestry[:, 1])
-    brings = sparse.csr_array((np.ones(len(cells[0]), np.bool_), cells), (len(own), item_count))
-    marks = np.ones(len(records.items), np.bool_)
-    held = sparse.csr_array((marks, records.items, records.offsets), (len(records), len(own)))
-    both = held @ brings
+    both = incidence(records) @ pattern(*cells, (len(own), item_count))
     return Records(both.indptr.astype(np.int64), both.indices.astype(np.int32), item_count)
 
 
@@ -34,10 +32,8 @@ def related_pairs(ancestry: Int32Matrix) -> Int32Matrix:
 def generalise(level: WordMatrix, ancestry: Int32Matrix) -> pl.DataFrame:
     """Each way to turn a `row` into the row `general`, by an `ancestor` in place of an `item`."""
     items = level.astype(np.int32).ravel()
-    starts = offsets_of(np.bincount(ancestry[:, 0], minlength=items.max(initial=0) + 1))
-    lengths = np.diff(starts)[items]
-    cells = np.repeat(np.arange(len(items)), lengths)
-    pairs = ancestry[np.arange(len(cells)) + (starts[items] - offsets_of(lengths)[:-1])[cells]]
+    cells, entries = entries_of(row_starts(ancestry[:, 0], items.max(initial=0) + 1), items)
+    pairs = ancestry[entries]
     rows, places = np.divmod(cells, level.shape[1])
     members = level[rows].astype(np.int32)
     members[np.arange(len(rows)), places] = pairs[:, 1]

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import KDTree
 
-from federation.arrays import FloatMatrix, Int32s, Int64s, offsets_of
+from federation.arrays import FloatMatrix, Int32s, Int64s
+from federation.counting.paths.matrices import pattern
+from federation.counting.sparse import row_starts
 from federation.errors import FedmineError
 
 EARTH_RADIUS = 6_371_008.8
@@ -59,9 +60,9 @@ class Neighbours:
             kept.append(some[_within(places, some, distance)])
         del pairs
         one, other = np.concatenate(kept).T
-        half = sparse.csr_array((np.ones(len(one), np.bool_), (one, other)), (len(places),) * 2)
+        half = pattern(one, other, (len(places), len(places)))
         both = half + half.T
-        first = offsets_of(np.bincount(features, minlength=feature_count))
+        first = row_starts(features, feature_count)
         return Neighbours(
             features, first, both.indptr.astype(np.int64), both.indices.astype(np.int32)
         )

@@ -58,16 +58,10 @@ def settle_scale(job: Job, dataset: Dataset, tally: Tally) -> Scale:
             if dates
             else "the times are steps, so max_gap must be a whole number, with no unit"
         )
-    origin, unit = (
-        _YEAR_2000 * dates,
-        1 if steps or within_seconds else _SECOND if within_days else _DAY,
-    )
-    furthest = (
-        max(
-            abs(int(end) - origin) for end in (times.min(initial=origin), times.max(initial=origin))
-        )
-        // unit
-    )
+    origin = _YEAR_2000 * dates
+    unit = 1 if steps or within_seconds else _SECOND if within_days else _DAY
+    ends = times.min(initial=origin), times.max(initial=origin)
+    furthest = max(abs(int(end) - origin) for end in ends) // unit
     too_few = sum(_any([furthest >> (bits - 1) for bits in _BITS], tally))
     if too_few == len(_BITS):
         raise JobError("precedence takes steps of up to 18 digits; number them from 1")
@@ -98,10 +92,8 @@ def count_orders(
         gap = 2**63 - 1 if job.gap is None else min(job.gap.length // scale.unit, 2**63 - 1)
         part = Part(first.take(joined.own_rows).count_orders(pairs, gap))
         if joined.rows.size:
-            pieces, holders = (
-                first.take(joined.shared),
-                joined.announced.holders(vocabulary.items["name"]),
-            )
+            pieces = first.take(joined.shared)
+            holders = joined.announced.holders(vocabulary.items["name"])
             every = np.arange(len(vocabulary.items), dtype=np.int32)
             fragments = replace(
                 joined.fragments(every, holders), records=pieces.records, if_shared=None
