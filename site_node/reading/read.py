@@ -103,9 +103,8 @@ def renaming_of(source: Source) -> Renaming:
         places, notes = places or [at for at, name in enumerate(table.names) if name], []
         if len(places) > 2 and not file.columns and source.item and table.has(source.item):
             places = places[places.index(table.find([source.item])[0]) :][:2]
-            notes = [
-                f"rename uses {listed([table.names[at] for at in places])}; see rename_columns"
-            ]
+            used = listed([table.names[at] for at in places])
+            notes = [f"rename uses {used}; see rename_columns"]
         if len(places) != 2:
             raise FedmineError(
                 f"rename needs two columns, the old name and then the new, and this has "
@@ -113,9 +112,8 @@ def renaming_of(source: Source) -> Renaming:
             )
         columns = (spelled(table.column(at)) for at in places)
         old, new = (texts.fill_null("").gather(numbers).to_list() for numbers, texts in columns)
-        renaming = Renaming.of(
-            (one for one in zip(old, new, strict=True) if one[0].strip()), source
-        )
+        pairs = zip(old, new, strict=True)
+        renaming = Renaming.of((pair for pair in pairs if pair[0].strip()), source)
         # The first line is a pair too, in case it is no header.
         first, second = (table.names[at] for at in places)
         renaming.names.setdefault(item_name(first, source.keep_case), second)

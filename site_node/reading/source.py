@@ -6,13 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    PrivateAttr,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
 
 from federation.errors import FedmineError
 from federation.options import Options, Text, Texts
@@ -250,12 +244,9 @@ class Source(Options):
 
     def resolved(self, folder: str | os.PathLike[str]) -> Self:
         """This source, with relative paths taken to start at `folder`."""
-        paths = {"path": self.path, "rename": self.rename}
-        return self.model_copy(
-            update={
-                name: Path(folder) / path for name, path in paths.items() if isinstance(path, Path)
-            }
-        )
+        given = {"path": self.path, "rename": self.rename}
+        paths = {name: Path(folder) / one for name, one in given.items() if isinstance(one, Path)}
+        return self.model_copy(update=paths)
 
     def for_columns(self, exists: Callable[[str], bool]) -> Self:
         """This source, with each `a,b` that is no column's name taken as a list."""

@@ -43,7 +43,8 @@ def whole_lines(sources: Sequence[Source], scratch: Path | None) -> Iterator[Cop
         copies = Copies()
         for number, source in enumerate(sources):
             path = source.path
-            if path and source.query is None and not (path.is_dir() or _is_replaced_whole(path)):
+            is_file = path and source.query is None and not path.is_dir()
+            if path and is_file and path.suffix.lower() not in _NOT_APPENDED_TO:
                 with blamed(source):
                     data = path.read_bytes()
                 copy = Path(name, str(number), path.name)
@@ -61,10 +62,6 @@ def whole_lines(sources: Sequence[Source], scratch: Path | None) -> Iterator[Cop
             yield copies
         except FedmineError as error:
             raise FedmineError(copies.of_originals(str(error))) from None
-
-
-def _is_replaced_whole(path: Path) -> bool:
-    return path.suffix.lower() in _NOT_APPENDED_TO
 
 
 def _up_to_last_line_end(data: bytes, encoding: str) -> tuple[bytes, bool]:

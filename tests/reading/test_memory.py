@@ -8,6 +8,7 @@ from scipy import sparse
 
 from federation.errors import FedmineError
 from site_node.reading.read import read_site
+from site_node.reading.records.entries import records_of
 from site_node.reading.source import Source
 from site_node.reading.values.normalise import distinct
 from tests.reading.support import baskets, contents, warnings
@@ -98,6 +99,14 @@ def test_long_columns_are_numbered_in_order_of_appearance(kinds, run):
     numbers, values = distinct(pl.Series(texts, dtype=pl.String))
     assert values.to_list() == list(dict.fromkeys(texts))
     assert values.gather(numbers).to_list() == texts
+
+
+@pytest.mark.parametrize("length", [3, 60, 600])
+def test_pairs_in_any_order_make_records_of_distinct_rising_items(length):
+    holders, items = np.random.default_rng(0).integers(0, [[5], [2 * length]], (2, 5 * length))
+    records = records_of(holders, items, 6, 2 * length)
+    rows = [row.tolist() for row in np.split(records.items, records.offsets[1:-1])]
+    assert rows == [sorted(set(items[holders == record])) for record in range(6)]
 
 
 @pytest.mark.parametrize(

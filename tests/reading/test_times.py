@@ -22,6 +22,22 @@ def times(values, **options):
     return read_site(Source(frame, time="t", **options)).events["time"].to_list()
 
 
+@pytest.mark.parametrize("form", [None, "steps", "unix"])
+@pytest.mark.parametrize(
+    "values",
+    [[-3, None, 7], [19_000_100], [19_000_101], [20_991_231], [20_991_232], [30_000], [1, 2**63]],
+    ids=str,
+)
+def test_whole_numbers_read_as_their_texts_do(values, form):
+    def outcome(dtype):
+        try:
+            return times(pl.Series(values, dtype=pl.Int128).cast(dtype), time_format=form)
+        except FedmineError as error:
+            return str(error)
+
+    assert outcome(pl.Int128) == outcome(pl.String)
+
+
 MOMENTS = [utc(2020, 3, 4, 0, 5), utc(2021, 12, 25, 13, 30)]
 
 

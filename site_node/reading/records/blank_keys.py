@@ -18,6 +18,8 @@ from site_node.reading.values.as_text import is_collection, series_of
 from site_node.reading.values.normalise import NO_VALUE
 from site_node.reading.warnings import LineCount
 
+_NOTHING = f"^[{BLANKS}]*(?:{NO_VALUE})[{BLANKS}]*$"
+
 
 def filled_down(table: Table, source: Source, above: Mapping[int, str | None]) -> Table:
     """`above` has the last key before these lines, by column, if they are part of a source."""
@@ -49,17 +51,18 @@ def filled_down(table: Table, source: Source, above: Mapping[int, str | None]) -
 def grouped(table: Table, source: Source, by_line: bool) -> tuple[Table, Grouping]:
     """The lines that stay, and their records. With `by_line`, one in no record makes its own."""
     key, id = ([table.column(at) for at in table.find(by)] for by in (source.key, source.id))
+    grouping, has_key = Grouping(np.full(table.height, -1, np.int32), 0), bool(source.key_columns)
+    notes: tuple[str, ...] = ()
     if source.identity:
         grouping, notes = identity_grouping(table, source)
-    else:
-        grouping, notes = Grouping.by_columns(table.height, key, source), ()
-    grouping, has_key = grouping.with_ids(id, source), bool(source.key_columns)
-    blank = (grouping.records < 0) | (
-        grouping.records >= (grouping.keyed if has_key else 2**31 - 1)
-    )
+    elif key:
+        grouping = Grouping.by_columns(key, source)
+    grouping = grouping.with_ids(id, source)
+    blank = (grouping.records < 0) | (has_key and grouping.records >= grouping.keyed)
     empty = _empty_rows(table, blank)
     lines = np.flatnonzero((grouping.records < 0) & ~empty).astype(np.int32)
-    keyless = int((blank & ~empty).sum()) if has_key or id else 0, int((~empty).sum())
+    filled = int(np.count_nonzero(~empty))
+    keyless = int(np.count_nonzero(blank & ~empty)) if has_key or id else 0, filled
     verb, count = "left out", min(len(lines), keyless[0])
     if keyless[0] and source.blank_keys == "drop":
         (table, grouping), count = grouped(table.filter(~blank), source, by_line), keyless[0]
@@ -95,9 +98,7 @@ def _empty_rows(table: Table, rows: Bools) -> Bools:
         if cells.dtype == pl.Object:  # a list is something, even an empty one
             cells = series_of([1 if is_collection(type(one)) else one for one in cells])
         if cells.dtype == pl.String:
-            rows[rows] = cells.str.contains(f"^[{BLANKS}]*(?:{NO_VALUE})[{BLANKS}]*$").fill_null(
-                True
-            )
+            rows[rows] = cells.str.contains(_NOTHING).fill_null(True)
         else:
             rows[rows] = (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
     return rows

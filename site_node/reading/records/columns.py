@@ -45,14 +45,10 @@ def layout_of(table: Table, source: Source) -> Layout:
 def _may_be_tipped(table: Table) -> bool:
     """Whether these baskets are within one record of a table: in names, lists or Booleans."""
     for cells in map(table.column, range(len(table.names))):
-        if cells.dtype == pl.Object and not all(
-            is_collection(type(one)) or one is None for one in cells
-        ):
-            return True
-        if (
-            cells.dtype in (pl.String, pl.Boolean)
-            and cells.cast(pl.String).is_in(["true", "false"]).any()
-        ):
+        kinds = set(map(type, cells)) - {type(None)} if cells.dtype == pl.Object else ()
+        may_be_flags = cells.dtype in (pl.String, pl.Boolean)
+        has_flags = may_be_flags and cells.cast(pl.String).is_in(["true", "false"]).any()
+        if has_flags or not all(map(is_collection, kinds)):
             return True
     return not table.has_header
 
@@ -124,9 +120,8 @@ def _without_runs(sample: pl.DataFrame, width: int) -> dict[str, str]:
         # Ages and amounts recur too, but they are short, and neither consecutive nor in order.
         numbers = cells.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
         is_dense = not len(numbers) or 0.9 * np.ptp(numbers) < count
-        is_code = (at == 0 or count <= 0.6 * rows) and (
-            is_dense or (cells.str.len_bytes() > 3).all()
-        )
+        is_long = (cells.str.len_bytes() > 3).all()
+        is_code = (at == 0 or count <= 0.6 * rows) and (is_dense or is_long)
         for item in rivals if is_code or len(cells.rle()) == count else ():
             if sample.n_unique([record, item]) > 0.95 * rows:
                 return {"id": record, "item": item}

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from federation.arrays import Int32s, Int64s, offsets_of
-from federation.data.dataset import ITEM_SCHEMA, MAX_NAME_BYTES, Dataset
+from federation.data.dataset import MAX_NAME_BYTES, Dataset
 from federation.data.records import Records
 from federation.data.row_selection import count_items
 from federation.errors import FedmineError
+from federation.kernels import kernel
 from federation.names import column_name
 from site_node.reading.records.events import events_of
 from site_node.reading.records.item_lists import check_one_item_a_cell, split_cells
@@ -20,6 +20,8 @@ from site_node.reading.source import Source
 from site_node.reading.table import Table, listed
 from site_node.reading.values.as_text import cells_of, texts_of
 from site_node.reading.values.normalise import check_unrounded, distinct, item_names, placeholders
+
+_SHORT_ROW = 256
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class Entries:
     def of(cls, lines: Int32s, values: pl.Series, source: Source, codes: bool = True) -> "Entries":
         """Entries whose values are the items themselves, or several under `item_separator`."""
         entries = cls(lines, *texts_of(values, source))
-        if source.item_separator is None:
+        if source.item_separator is None and not values.dtype.is_integer():  # digits hold no mark
             check_one_item_a_cell(entries.spellings)
-        elif source.item_separator != "none":
+        elif source.item_separator not in (None, "none"):
             entries = entries.split(split_cells(entries.spellings, source.item_separator))
             numbers, texts = texts_of(entries.spellings, source)
             entries = cls(entries.lines, numbers[entries.numbers], texts)
@@ -119,28 +121,25 @@ def _users(
     if not varied.any():
         return counts
     uses &= varied[items]
-    again = records_of(
-        held.records[uses], items[uses], held.records.max(initial=0) + 1, len(labels)
-    )
+    again = records_of(held.records[uses], items[uses], held.records.max() + 1, len(labels))
     return np.where(varied, count_items(again), counts)
 
 
 def gathered(parts: Sequence[Entries], grouping: Grouping, source: Source) -> Spelled:
-    starts = offsets_of(np.array([len(part.spellings) for part in parts])).astype(np.int32)
+    sizes = np.array([len(part.spellings) for part in parts])
+    starts = offsets_of(sizes).tolist()
     numbers = np.concatenate([part.numbers + at for part, at in zip(parts, starts, strict=False)])
     lines = np.concatenate([part.lines for part in parts])
     records = grouping.records.take(lines)
-    labels = source.prefix + pl.concat([part.spellings for part in parts], rechunk=True)
+    labels = pl.concat([part.spellings for part in parts], rechunk=True)
+    labels = source.prefix + labels if source.prefix else labels
     check_lengths(labels, source.keep_case)  # of every line, whichever are in records
-    columns = [part.column and source.prefix + part.column for part in parts]
-    names = pl.Series(
-        [one and column_name(one, source.keep_case) for one in columns], dtype=pl.String
-    )
-    held = labels.is_not_null().to_numpy().take(numbers) & (records >= 0)
-    if not held.all():
+    if labels.has_nulls() or records.min(initial=0) < 0:
+        held = labels.is_not_null().to_numpy().take(numbers) & (records >= 0)
         numbers, lines, records = numbers[held], lines[held], records[held]
     counts = np.bincount(numbers, minlength=len(labels))
-    names = names.gather(np.repeat(np.arange(len(parts)), np.diff(starts)))
+    columns = [p.column and column_name(source.prefix + p.column, source.keep_case) for p in parts]
+    names = pl.Series(columns, dtype=pl.String)[np.repeat(np.arange(len(parts)), sizes)]
     spellings, used = pl.DataFrame({"label": labels, "column": names, "count": counts}), counts > 0
     if not used.all():
         numbers, spellings = (np.cumsum(used, dtype=np.int32) - 1)[numbers], spellings.filter(used)
@@ -161,7 +160,7 @@ def items_of(spellings: pl.DataFrame, keep_case: bool) -> tuple[Int32s, pl.DataF
         spellings = spellings.with_columns(item=item_of)
         columns = spellings.group_by("item").agg(pl.col("column").min()).sort("item")
         spellings = columns.with_columns(_commonest(spellings)["label"])
-    return item_of, spellings.with_columns(name=names).select(list(ITEM_SCHEMA))
+    return item_of, pl.DataFrame([names.alias("name"), spellings["label"], spellings["column"]])
 
 
 def _commonest(counts: pl.DataFrame) -> pl.DataFrame:
@@ -197,22 +196,53 @@ def described(items: pl.DataFrame, item_of: Int32s, counts: pl.DataFrame) -> pl.
 
 
 def check_lengths(labels: pl.Series, keep_case: bool) -> None:
-    # Only beyond ASCII can a name be longer than its spelling.
-    others = labels.filter(labels.str.len_bytes() != labels.str.len_chars())
-    names = pl.concat([labels, item_names(others, keep_case)])
-    too_long = names.filter(names.str.len_bytes() > MAX_NAME_BYTES)
-    if len(too_long):
+    # Folding makes a text at most 11 times as long.
+    if not len(long := labels.filter(labels.str.len_bytes() > MAX_NAME_BYTES // 20)):
+        return
+    names = pl.concat([long, item_names(long, keep_case)])
+    for name in names.filter(names.str.len_bytes() > MAX_NAME_BYTES):
         raise FedmineError(
-            f"the item that starts {too_long[0][:40]!r} is longer than {MAX_NAME_BYTES:,} bytes; "
+            f"the item that starts {name[:40]!r} is longer than {MAX_NAME_BYTES:,} bytes; "
             "check the separator, or leave free text out with columns"
         )
 
 
 def records_of(records: Int32s, items: Int32s, record_count: int, item_count: int) -> Records:
     """Records from pairs of a record and an item, which may repeat and come in any order."""
-    marks = np.ones(len(items), np.bool_)
-    matrix = sparse.csr_array((marks, (records, items)), shape=(record_count, item_count))
-    matrix.sum_duplicates()
-    return Records(
-        matrix.indptr.astype(np.int64), np.ascontiguousarray(matrix.indices, np.int32), item_count
-    )
+    records, items = (np.ascontiguousarray(one, np.int32) for one in (records, items))
+    return Records(*_rows(records, items, record_count, item_count), item_count)
+
+
+@kernel
+def _rows(
+    records: Int32s, items: Int32s, record_count: int, item_count: int
+) -> tuple[Int64s, Int32s]:
+    """A counting sort by record, and then each record's distinct items in order."""
+    ends, held = np.zeros(record_count + 2, np.int64), np.empty(len(items), np.int32)
+    for at in range(len(items)):
+        if np.uint32(records[at]) >= record_count or np.uint32(items[at]) >= item_count:
+            raise IndexError
+        ends[np.uint32(records[at] + 2)] += 1
+    ends = np.cumsum(ends)[1:]
+    for at in range(len(items)):
+        held[np.uint64(ends[np.uint32(records[at])])] = items[at]
+        ends[np.uint32(records[at])] += 1
+    offsets, holder = np.zeros(record_count + 1, np.int64), np.full(item_count, -1, np.int32)
+    row = np.empty(item_count + 1, np.int32)
+    for record in range(record_count):
+        size, rises, last = 0, True, -1
+        for item in held[ends[record - 1] if record else 0 : ends[record]]:
+            row[np.uint64(size)], rises, last = item, rises & (item >= last), item
+            size += holder[np.uint32(item)] != record
+            holder[np.uint32(item)] = record
+        if size > _SHORT_ROW and not rises:
+            row[:size].sort()
+            rises = True
+        for at in range(size):
+            # Counting the smaller items takes no branch, so it beats sorting a short row.
+            rank = np.int32(at if rises else 0)
+            for other in range(0 if rises else size):
+                rank = np.int32(rank + (row[other] < row[at]))
+            held[np.uint64(offsets[record] + rank)] = row[at]
+        offsets[record + 1] = offsets[record] + size
+    return offsets, held[: offsets[-1]].copy()

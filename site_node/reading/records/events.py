@@ -12,14 +12,13 @@ from federation.errors import FedmineError
 
 def events_of(lines: Int32s, items: Int32s, records: Int32s, times: pl.Series) -> pl.DataFrame:
     """Line `lines[e]` holds `items[e]`, and line i lies in `records[i]` at `times[i]`."""
-    pairs = pl.DataFrame({"line": lines, "item": items})
-    if not (lines[1:] > lines[:-1]).all():
+    rise, empty = (lines[1:] > lines[:-1]).all(), records >= 0
+    if rise and len(lines) == np.count_nonzero(empty):  # each line of a record holds one item
+        own = slice(None) if len(lines) == len(times) else lines
+        return pl.DataFrame({"record": records[own], "item": items, "time": times[own]})
+    pairs, empty[lines] = pl.DataFrame({"line": lines, "item": items}), False
+    if not rise:
         pairs = pairs.filter(pl.Series(lines.astype(np.int64) << 32 | items).is_first_distinct())
-    empty = records >= 0
-    empty[lines] = False
-    if not empty.any() and (lines[1:] > lines[:-1]).all():
-        own = times if len(lines) == len(times) else times[lines]
-        return pl.DataFrame({"record": records[lines], "item": items, "time": own})
     blanks = pl.DataFrame({"line": np.flatnonzero(empty).astype(np.int32)})
     line, item = pl.concat([pairs, blanks], how="diagonal").sort("line", maintain_order=True)
     return pl.DataFrame({"record": records[line.to_numpy()], "item": item, "time": times[line]})

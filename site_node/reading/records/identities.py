@@ -37,20 +37,15 @@ def identity_grouping(table: Table, source: Source) -> tuple[Grouping, tuple[str
 def _check_no_stand_ins(parts: dict[str, KeyPart], keys: pl.Series, source: Source) -> None:
     """Also a word that is both names of several people, or all that is known of someone."""
     firsts = keys.arg_unique().to_numpy()
-    fields = {
-        role: part.spellings.zip_with(part.texts.is_not_null(), part.texts).gather(
-            part.numbers[firsts]
-        )
-        for role, part in parts.items()
-    }
-    for role, values in fields.items():
-        check_no_stand_in(values, pl.Series(firsts), source.identity[role], source)
+    fields = {}
+    for role, part in parts.items():
+        spellings = part.spellings.zip_with(part.texts.is_not_null(), part.texts)
+        fields[role] = spellings.gather(part.numbers[firsts])
+        check_no_stand_in(fields[role], pl.Series(firsts), source.identity[role], source)
     if {"given", "family"} <= fields.keys():
         twice = fields["given"] == fields["family"]
-        names, is_bare = (
-            fields["given"].filter(twice),
-            ~keys[firsts].filter(twice).str.contains(r"\d"),
-        )
+        names = fields["given"].filter(twice)
+        is_bare = ~keys[firsts].filter(twice).str.contains(r"\d")
         for name in names.filter(names.is_duplicated() | is_bare).head(1):
             ask_about(name, source.identity["given"], source)
 

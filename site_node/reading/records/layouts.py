@@ -52,15 +52,12 @@ def read_table(
         regions, unoffered = _unmined_regions(table, source, job, renaming)
         parts, notes = parts + regions, notes + unoffered
         prefixes += (source.prefix,) if regions else ()
-    links, descriptions = (
-        read_links(table, grouping.records, source),
-        descriptions_of(table, source),
-    )
-    lenient = job is not None and job.is_private
+    links = read_links(table, grouping.records, source)
+    descriptions = descriptions_of(table, source)
     numbers = []
     for at, name in numeric.items():
-        values = read_numbers(table.column(at), source, table, notes if lenient else None)
-        ids = None if lenient else grouping.ids
+        values = read_numbers(table.column(at), source, table, notes if table.is_private else None)
+        ids = None if table.is_private else grouping.ids
         whole = per_record(values.alias(name), grouping.records, grouping.count, ids)
         if whole.is_nan().any():
             notes.append(f"records with two different values of {table.names[at]!r} have none")
@@ -72,11 +69,10 @@ def read_table(
     def dataset_of(own: Grouping) -> Dataset:
         dataset = assemble(parts, own, source, table.times, descriptions)
         held = [per_record(values, own.records, own.count, None) for values in numbers]
-        tied = (one.with_columns(record=own.records[one["record"].to_numpy()]) for one in links)
         return replace(
             dataset,
             warnings=warnings + dataset.warnings,
-            links=distinct_links([one.filter(pl.col("record") >= 0) for one in tied]),
+            links=distinct_links((one, own.records) for one in links),
             numbers=pl.DataFrame(held) if held else None,
             prefixes=prefixes,
         )
@@ -158,11 +154,9 @@ def _offers_numbers(table: Table, at: int, source: Source, renaming: Renaming) -
     if EVERY_COLUMN in source.numbers or at in table.find(source.number_columns):
         return True
     heading = mined_columns(table, source).get(at)
-    if (
-        heading is None
-        or layout_of(table, source) != "table"
-        or at in one_hot_columns(table, source)
-    ):
+    if heading is None or layout_of(table, source) != "table":
+        return False
+    if at in one_hot_columns(table, source):
         return False
     for mark in (source.decimal or ".,") if renaming.names else ():
         # With these options set, no value is refused.

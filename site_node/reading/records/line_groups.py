@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from federation.arrays import Bools, Int32s
+from federation.arrays import Bools, Int32s, Int64s
 from federation.data.dataset import row_numbers
 from federation.errors import FedmineError
 from site_node.reading.source import Source
@@ -57,30 +57,45 @@ class Grouping:
     @classmethod
     def by_key(cls, keys: pl.Series) -> "Grouping":
         """Lines with equal normalised keys are one record, and each without a key is its own."""
-        keyed = cls.by_parts(keys, [])
+        keyed = cls.by_parts(keys)
         loose = np.flatnonzero(keyed.records < 0).astype(np.int32)
         return keyed.with_own_records(loose, loose)
 
     @classmethod
-    def by_parts(cls, keys: pl.Series, parts: Sequence[KeyPart]) -> "Grouping":
+    def by_parts(cls, keys: pl.Series, parts: Sequence[KeyPart] = ()) -> "Grouping":
         """`keys` has each line's, made of `parts` that may be blank."""
-        return cls._of_keys(*_numbered(keys, parts))
+        numbers, keys = distinct(keys)
+        if keys.has_nulls():
+            present = keys.is_not_null().to_numpy()
+            numbers = np.where(present, np.cumsum(present) - 1, -1).astype(np.int32)[numbers]
+            keys = keys.drop_nulls()
+        lines = first_places(numbers, len(keys))
+        spellings = [part.spellings.fill_null("")[part.numbers[lines]] for part in parts]
+        named = keys.alias("key") if len(keys) else None
+        return cls(numbers, len(keys), named, (("key", spellings),))
 
     @classmethod
-    def by_columns(cls, lines: int, key: Sequence[pl.Series], source: Source) -> "Grouping":
+    def by_columns(cls, key: Sequence[pl.Series], source: Source) -> "Grouping":
         """Lines without a key are in no record."""
-        if not key:
-            return cls(np.full(lines, -1, np.int32), 0)
-        return cls._of_keys(*_identify(key, source))
+        parts = [key_part(column, source) for column in key]
+        if len(parts) > 1:
+            texts = pl.concat_str([one.texts[one.numbers] for one in parts], separator=_JOINT)
+            return cls.by_parts(pl.select(texts).to_series(), parts)
+        # A single column is grouped by its distinct spellings, and its lines follow.
+        numbers, spellings, own = parts[0].numbers, parts[0].spellings, cls.by_parts(parts[0].texts)
+        if own.count < len(spellings):
+            numbers = own.records.take(numbers)
+            spellings = spellings[first_places(own.records, own.count)]
+        return replace(own, records=numbers, runs=(("key", [spellings]),))
 
     def with_ids(self, id: Sequence[pl.Series], source: Source) -> "Grouping":
         """Group the lines that are in no record by these columns."""
         if not id:
             return self
-        loose = np.flatnonzero(self.records < 0).astype(np.int32)
-        parts = [part.gather(loose) if self.count else part for part in id]
-        numbers, ids, spellings = _identify(parts, source)
-        return replace(self._with_records(loose, numbers, "id", spellings), compared_ids=ids)
+        loose = np.flatnonzero(self.records < 0) if self.count else slice(None)
+        own = self.by_columns([part[loose] for part in id], source)
+        whole = self._with_records(loose, own.records, "id", own.runs[0][1])
+        return replace(whole, compared_ids=own.keys)
 
     def with_own_records(self, lines: Int32s, rows: Int32s) -> "Grouping":
         """Make a record of each of these lines, which stand in these rows of the source."""
@@ -94,9 +109,7 @@ class Grouping:
         lines = lines & (self.records >= 0)
         kept = np.bincount(self.records[lines], minlength=self.count) > 0
         numbers = np.append(np.cumsum(kept) - 1, -1).astype(np.int32)
-        keys = (
-            self.keys.filter(kept) if self.keys is not None and kept[: self.keyed].any() else None
-        )
+        keys = None if self.keys is None or not kept[: self.keyed].any() else self.keys.filter(kept)
         records = np.where(lines, numbers[self.records], np.int32(-1))
         return replace(self, records=records, count=int(kept.sum()), keys=keys, kept=kept)
 
@@ -125,21 +138,15 @@ class Grouping:
         """How many records have a key. They come first."""
         return 0 if self.keys is None else self.keys.count()
 
-    @classmethod
-    def _of_keys(cls, numbers: Int32s, keys: pl.Series, spellings: list[pl.Series]) -> "Grouping":
-        named = keys.alias("key") if len(keys) else None
-        return cls(numbers, len(keys), named, runs=(("key", spellings),))
-
     def _with_records(
-        self, lines: Int32s, numbers: Int32s, kind: str, ids: list[pl.Series]
+        self, lines: Int32s | Int64s | slice, numbers: Int32s, kind: str, ids: list[pl.Series]
     ) -> "Grouping":
         """Add a record without a key for each id; `numbers` places each of the lines."""
-        records, count = self.records.copy(), len(ids[0])
-        records[lines] = np.where(numbers < 0, -1, numbers + self.count)
+        records, count, start = self.records.copy(), len(ids[0]), self.count
+        records[lines] = np.where(numbers < 0, -1, numbers + start) if start else numbers
         keys = None if self.keys is None else self.keys.extend_constant(None, count).rechunk()
-        return Grouping(
-            records, self.count + count, keys, (*self.runs, (kind, ids)), self.compared_ids
-        )
+        runs = (*self.runs, (kind, ids))
+        return Grouping(records, start + count, keys, runs, self.compared_ids)
 
 
 def made_distinct(ids: pl.Series) -> pl.Series:
@@ -149,36 +156,12 @@ def made_distinct(ids: pl.Series) -> pl.Series:
     return ids
 
 
-def _identify(
-    columns: Sequence[pl.Series], source: Source
-) -> tuple[Int32s, pl.Series, list[pl.Series]]:
-    """Each line's number among the distinct keys (-1 for a blank), those, and their spellings."""
-    parts = [key_part(column, source) for column in columns]
-    if len(parts) > 1:
-        texts = pl.concat_str([part.texts.gather(part.numbers) for part in parts], separator=_JOINT)
-        return _numbered(pl.select(texts).to_series(), parts)
-    (part,) = parts
-    numbers, keys, _ = _numbered(part.texts, [])
-    spellings = part.spellings.gather(first_places(numbers, len(keys)))
-    return numbers.take(part.numbers), keys, [spellings]
-
-
-def _numbered(
-    keys: pl.Series, parts: Sequence[KeyPart]
-) -> tuple[Int32s, pl.Series, list[pl.Series]]:
-    numbers, keys = distinct(keys)
-    if keys.has_nulls():
-        present = keys.is_not_null().to_numpy()
-        numbers = np.where(present, np.cumsum(present) - 1, -1).astype(np.int32)[numbers]
-    lines = first_places(numbers, keys.count())
-    spellings = [part.spellings.fill_null("").gather(part.numbers[lines]) for part in parts]
-    return numbers, keys.drop_nulls(), spellings
-
-
 def key_part(values: pl.Series, source: Source) -> KeyPart:
     numbers, spellings = texts_of(values, source)
+    if values.dtype.is_integer():  # a whole number has only one spelling
+        return KeyPart(numbers, spellings, spellings)
     check_unrounded(spellings, values)
-    if source.verbatim or values.dtype.is_integer():
+    if source.verbatim:
         texts = comparable(spellings, source)
     else:
         short = (spellings.str.len_bytes() <= 4).arg_true()

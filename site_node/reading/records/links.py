@@ -1,6 +1,6 @@
 """Identifying values, such as phone numbers, that tie records together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -33,7 +33,10 @@ def read_links(table: Table, records: Int32s, source: Source) -> list[pl.DataFra
     return frames
 
 
-def distinct_links(frames: Sequence[pl.DataFrame]) -> pl.DataFrame | None:
+def distinct_links(parts: Iterable[tuple[pl.DataFrame, Int32s]]) -> pl.DataFrame | None:
+    """From links, each with a new number for each of its records, or -1."""
+    frames = [links.with_columns(record=new[links["record"].to_numpy()]) for links, new in parts]
     if not frames:
         return None
-    return pl.concat(frames).unique(["record", "kind", "value"], keep="first", maintain_order=True)
+    links = pl.concat(frames).filter(pl.col("record") >= 0)
+    return links.unique(["record", "kind", "value"], keep="first", maintain_order=True)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from federation.arrays import Bools, Int32s, Int64s
+from federation.arrays import Int32s, Int64s
 from federation.data.dataset import ROLES, Dataset, row_numbers
 from federation.data.row_selection import count_items
 from federation.linkage.summary import linkage_table
@@ -20,10 +20,10 @@ from site_node.reading.records.numeric import per_record
 from site_node.reading.values.normalise import distinct, first_places
 
 
-def merge(datasets: Sequence[Dataset], names: Sequence[str], lenient: bool = False) -> Dataset:
+def merge(datasets: Sequence[Dataset], names: Sequence[str], private: bool = False) -> Dataset:
     """Equal keys or matching identities are one record, and equal names one item.
 
-    `lenient` is as for `per_record`.
+    In a `private` job, a record with two values of a number has none, and is not refused.
     """
     if len(datasets) == 1:
         return _without_nan(datasets[0])
@@ -38,21 +38,18 @@ def merge(datasets: Sequence[Dataset], names: Sequence[str], lenient: bool = Fal
     ids = partial(_merged_ids, makers, names, keys, first_places(grouping.records, grouping.count))
     all_times = in_period = None
     if any(one.all_times for one in datasets):
-        all_times = _merged([one.all_times or one for one in datasets], grouping, ids, lenient)
+        all_times = _merged([one.all_times or one for one in datasets], grouping, ids, private)
         in_period = np.zeros(grouping.count, np.bool_)
-        in_period[grouping.records[np.concatenate(list(map(_in_period, datasets)))]] = True
+        marks = (np.full(len(d.records), d.in_period is None or d.in_period) for d in datasets)
+        in_period[grouping.records[np.concatenate(list(marks))]] = True
     linkage = _linkage(datasets, grouping, ambiguous) if len(keyed) > 1 else None
-    merged = _merged(datasets, grouping, ids, lenient)
+    merged = _merged(datasets, grouping, ids, private)
     return _without_nan(replace(merged, all_times=all_times, in_period=in_period, linkage=linkage))
 
 
 def _without_nan(one: Dataset) -> Dataset:
     numbers = None if one.numbers is None else one.numbers.fill_nan(None)
     return replace(one, numbers=numbers, all_times=one.all_times and _without_nan(one.all_times))
-
-
-def _in_period(one: Dataset) -> Bools:
-    return np.ones(len(one.records), np.bool_) if one.in_period is None else one.in_period
 
 
 def _linkage(datasets: Sequence[Dataset], grouping: Grouping, ambiguous: int) -> pl.DataFrame:
@@ -63,7 +60,7 @@ def _linkage(datasets: Sequence[Dataset], grouping: Grouping, ambiguous: int) ->
 
 
 def _merged(
-    datasets: Sequence[Dataset], grouping: Grouping, ids: Callable[[], pl.Series], lenient: bool
+    datasets: Sequence[Dataset], grouping: Grouping, ids: Callable[[], pl.Series], private: bool
 ) -> Dataset:
     sources = list(map(tallied, datasets))
     items, new_items = merged_items(sources)
@@ -76,20 +73,15 @@ def _merged(
     using = label_records_of(items, count_items(records), sources, new_items)
     for source, new in zip(sources, new_items, strict=True):
         using[new] = np.maximum(using[new], _using(source, items["label"].gather(new)))
+    renumbered = zip(datasets, record_of, strict=True)
     return Dataset(
         records,
         items,
         grouping.keys,
         tuple(warning for dataset in datasets for warning in dataset.warnings),
-        distinct_links(
-            [
-                one.links.with_columns(record=numbers[one.links["record"].to_numpy()])
-                for one, numbers in zip(datasets, record_of, strict=True)
-                if one.links is not None
-            ]
-        ),
+        distinct_links((one.links, new) for one, new in renumbered if one.links is not None),
         merged_events(datasets, record_of, new_items),
-        _merged_numbers(datasets, grouping, None if lenient else ids),
+        _merged_numbers(datasets, grouping, None if private else ids),
         ids,
         tuple(prefix for dataset in datasets for prefix in dataset.prefixes),
         any(dataset.blank_keys for dataset in datasets),

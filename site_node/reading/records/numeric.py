@@ -72,6 +72,5 @@ def per_record(
             f"record {ids()[record]!r} has both {numbers[at]:.15g} and {result[record]:.15g} as "
             f"{values.name}; give each record one value, or group the lines by another id or key"
         )
-    return pl.Series(values.name, result, nan_to_null=True).scatter(
-        np.unique(records[differs]), np.nan
-    )
+    doubled = np.unique(records[differs])
+    return pl.Series(values.name, result, nan_to_null=True).scatter(doubled, np.nan)

@@ -53,9 +53,8 @@ def select_lines(
         check_blank_keys(*table.keyless, source)
     times = None if source.time is None else read_times(table.named(source.time), source)
     current, warnings = in_period(times, source, job)
-    return replace(
-        table, times=times, current=current, warnings=table.warnings + warnings
-    ), grouping
+    warnings = table.warnings + warnings
+    return replace(table, times=times, current=current, warnings=warnings), grouping
 
 
 def in_period(

@@ -33,9 +33,10 @@ def spelled(values: pl.Series) -> tuple[Int32s, pl.Series]:
 
 
 def texts_of(values: pl.Series, source: Source) -> tuple[Int32s, pl.Series]:
-    """As `spelled`, with the texts `trimmed`."""
+    """As `spelled`, with the texts `trimmed`. A whole number has nothing to trim."""
     numbers, texts = spelled(values)
-    return numbers, trimmed(texts, source)
+    is_bare = values.dtype.is_integer() and not source.missing
+    return numbers, texts if is_bare else trimmed(texts, source)
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from federation.arrays import Int32s
+from federation.arrays import Int32s, Int64s, UInt32s
 from federation.errors import FedmineError
+from federation.kernels import kernel
 from federation.names import BLANKS, column_name, fold
 from site_node.reading.source import Source
 
@@ -24,42 +25,45 @@ _BLANK_OR_WRAPPED = f'^(?:{NO_VALUE}|=".*")$'
 
 def distinct(values: pl.Series) -> tuple[Int32s, pl.Series]:
     """Each value's number, and the distinct values in order of appearance. Null is one of them."""
-    if len(values) > _SAMPLE and values.dtype == pl.String:
-        return _distinct_texts(values)
     if values.dtype.is_integer() and len(values) and not values.has_nulls():
         low, high = cast(int, values.min()), cast(int, values.max())
         if high - low < 4 * len(values) and -(2**62) < low < 2**62:
-            return _by_codes(values, values.cast(pl.Int64).to_numpy() - low, high - low + 1)
-    rows = values.to_frame("value").with_row_index("row")
-    first = rows.select(pl.col("row").min().over("value")).to_series().to_numpy()
-    starts = np.flatnonzero(first == rows["row"].to_numpy())
-    numbers = np.empty(len(values), np.int32)
-    numbers[starts] = np.arange(len(starts))
-    return numbers.take(first), values.gather(starts)
-
-
-def _distinct_texts(texts: pl.Series) -> tuple[Int32s, pl.Series]:
-    """Hashing slows once its table outgrows the cache, so spare it what a sample shows it can."""
-    sample = texts.head(_SAMPLE)
-    if 2 * sample.rle_id()[-1] < _SAMPLE:
-        runs = texts.rle_id().to_numpy()
-        numbers, values = distinct(texts.gather(first_places(runs, int(runs[-1]) + 1)))
+            return _by_codes(values, values.cast(pl.Int64).to_numpy(), low, high)
+    # Hashing slows once its table outgrows the cache, so spare it what a sample shows it can.
+    sample = values.head(_SAMPLE)
+    if sample.n_unique() == len(sample) and values.n_unique() == len(values):
+        return np.arange(len(values), dtype=np.int32), values.clone()
+    if values.dtype != pl.String:
+        rows = values.to_frame("value").with_row_index("row")
+        codes = rows.select(pl.col("row").min().over("value")).to_series()
+    elif len(values) > _SAMPLE and 2 * sample.rle_id()[-1] < _SAMPLE:
+        runs = values.rle_id().to_numpy()
+        numbers, values = distinct(values[first_places(runs, int(runs[-1]) + 1)])
         return numbers.take(runs), values
-    if sample.n_unique() == _SAMPLE and texts.n_unique() == len(texts):
-        return np.arange(len(texts), dtype=np.int32), texts.clone()
-    codes = texts.cast(pl.Categorical(pl.Categories.random())).to_physical()
-    unordered = codes.fill_null(cast(int, codes.max()) + 1).to_numpy()
-    return _by_codes(texts, unordered, int(unordered.max()) + 1)
+    else:
+        codes = values.cast(pl.Categorical(pl.Categories.random())).to_physical()
+    codes = codes.cast(pl.Int64).fill_null(-1)
+    return _by_codes(values, codes.to_numpy(), -1, cast(int, codes.max()))
 
 
-def _by_codes(
-    values: pl.Series, codes: NDArray[np.integer], count: int
-) -> tuple[Int32s, pl.Series]:
-    """`distinct`, for values that are equal where their codes below `count` are."""
-    places = first_places(codes, count)
-    firsts, numbers = np.sort(places[places >= 0]), np.empty(count, np.int32)
-    numbers[codes[firsts]] = np.arange(len(firsts))
-    return numbers.take(codes), values[pl.Series(firsts.view(np.uint32))]
+def _by_codes(values: pl.Series, codes: Int64s, low: int, high: int) -> tuple[Int32s, pl.Series]:
+    """`distinct`, for values that are equal where their codes are."""
+    numbers, firsts = _numbered(codes, low, high - low + 1)
+    return numbers, values[pl.Series(firsts)]
+
+
+@kernel
+def _numbered(codes: Int64s, low: int, span: int) -> tuple[Int32s, UInt32s]:
+    """Each code's number, and where each number first occurs."""
+    known, firsts, count = np.full(span, -1, np.int32), np.empty(span, np.uint32), 0
+    numbers = np.empty(len(codes), np.int32)
+    for at in range(len(codes)):
+        code = np.uint64(codes[at] - low)
+        if known[code] < 0:
+            known[code], firsts[count] = count, at
+            count += 1
+        numbers[at] = known[code]
+    return numbers, firsts[:count]
 
 
 def first_places(numbers: NDArray[np.integer], count: int) -> Int32s:
@@ -71,11 +75,9 @@ def first_places(numbers: NDArray[np.integer], count: int) -> Int32s:
 
 def folded(texts: pl.Series, keep_case: bool = False) -> pl.Series:
     """`fold` for trimmed texts. Polars has no case folding, but for ASCII it is lower case."""
-    result = texts.clone() if keep_case else texts.str.to_lowercase()
-    others = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    if len(others):
-        result.scatter(others, [fold(text, keep_case) for text in texts.gather(others)])
-    return result
+    others = texts.str.len_bytes() != texts.str.len_chars()
+    exact = pl.Series([fold(text, keep_case) for text in texts.filter(others).to_list()])
+    return changed_where(texts if keep_case else texts.str.to_lowercase(), others, lambda _: exact)
 
 
 def item_names(texts: pl.Series, keep_case: bool) -> pl.Series:
@@ -109,8 +111,8 @@ def trimmed(texts: pl.Series, source: Source) -> pl.Series:
 
 def placeholders(texts: pl.Series) -> tuple[str, ...]:
     """Those of the usual stand-ins for no value that occur, alone or as `column=value`."""
-    pattern = f"(?i)(?:^|=)({_MAY_BE_NONE})$"
-    return tuple(texts.filter(texts.str.contains(pattern)).str.extract(pattern).unique().sort())
+    found = texts.filter(texts.str.contains(f"(?i)(?:^|=){_MAY_BE_NONE}$"))
+    return tuple(sorted({text.rpartition("=")[2] for text in found.to_list()}))
 
 
 def check_unrounded(texts: pl.Series, values: pl.Series) -> None:
@@ -122,9 +124,9 @@ def check_unrounded(texts: pl.Series, values: pl.Series) -> None:
     rounded = texts.filter(texts.str.contains(rf"^-?(?:\d(?:[.,]\d+)?[eE]\+\d+|{long})$"))
     if values.dtype == pl.Float32:
         rounded = texts.filter(texts.cast(pl.Float64).abs() >= 2.0**24)
-    if len(rounded):
+    for text in rounded:
         raise FedmineError(
-            f"{values.name or 'the data'} holds {rounded[0]}, a rounded number that may stand for "
+            f"{values.name or 'the data'} holds {text}, a rounded number that may stand for "
             "several; export the column again as text"
         )
 

@@ -75,11 +75,8 @@ def in_doubt(name: str, text: str) -> str:
 
 
 def _rewritten(texts: pl.Series, wanted: pl.Series, mark: str) -> pl.Series:
-    return changed_where(
-        texts,
-        wanted,
-        lambda some: some.str.replace_all(rf"[^-+0-9eE{mark}]", "").str.replace(",", "."),
-    )
+    gap = rf"[^-+0-9eE{mark}]"
+    return changed_where(texts, wanted, lambda t: t.str.replace_all(gap, "").str.replace(",", "."))
 
 
 def telling_numerals(texts: pl.Series) -> pl.Series:

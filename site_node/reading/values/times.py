@@ -1,5 +1,7 @@
 """A column of times: moments in UTC, or steps. A time without a zone is taken as UTC."""
 
+from typing import cast
+
 import polars as pl
 
 from federation.errors import FedmineError
@@ -30,13 +32,26 @@ _CLOCK = (
 def read_times(column: pl.Series, source: Source) -> pl.Series:
     if column.dtype in (pl.Date, pl.Datetime):
         return column.cast(MOMENT).alias("time")
-    numbers, texts = texts_of(column, source)
-    try:
-        times = of_texts(texts, source.time_format)
-        _check_read(texts, times, source.time_format)
-    except FedmineError as error:
-        raise FedmineError(f"the time column {column.name!r} {error}") from None
-    return times.gather(numbers).alias("time")
+    times = column.cast(pl.Int64) if _are_steps(column, source) else _from_texts(column, source)
+    # A spreadsheet saves a date that has lost its format as a number of days.
+    if not source.time_format and times.dtype == pl.Int64 and _all_within(times, *_USUAL_DAYS):
+        raise FedmineError(
+            f"the time column {column.name!r} holds {times.drop_nulls()[0]}, which may be a "
+            "spreadsheet's date; set time_format to spreadsheet or steps"
+        )
+    return times.alias("time")
+
+
+def _are_steps(column: pl.Series, source: Source) -> bool:
+    """Whether it holds whole numbers that read as themselves: none may be a date like 20240331."""
+    if not column.dtype.is_integer() or source.missing or source.time_format not in (None, "steps"):
+        return False
+    return _all_within(column, -(2**63), 19_000_100) or _all_within(column, 20_991_232, 2**63 - 1)
+
+
+def _all_within(numbers: pl.Series, low: int, high: int) -> bool:
+    least, most = cast(int | None, numbers.min()), cast(int, numbers.max())
+    return least is not None and low <= least and most <= high
 
 
 def without_clock(texts: pl.Series) -> pl.Series:
@@ -55,21 +70,20 @@ def of_texts(texts: pl.Series, form: str | None) -> pl.Series:
     return _written(texts, form)
 
 
-def _check_read(texts: pl.Series, times: pl.Series, form: str | None) -> None:
-    unread = texts.filter(times.is_null()).drop_nulls()
-    if len(unread):
+def _from_texts(column: pl.Series, source: Source) -> pl.Series:
+    (numbers, texts), form = texts_of(column, source), source.time_format
+    try:
+        times = of_texts(texts, form)
+    except FedmineError as error:
+        raise FedmineError(f"the time column {column.name!r} {error}") from None
+    for text in texts.filter(times.is_null() & texts.is_not_null()):
         kind = "whole number of steps" if times.dtype == pl.Int64 else "date or time"
         raise FedmineError(
-            f"holds {unread[0][:40]!r}, which is no {kind}{f' under {form}' if form else ''}; "
-            "add it to missing, or set time_format (steps, spreadsheet, unix, or a pattern like "
-            "%d.%m.%Y)"
+            f"the time column {column.name!r} holds {text[:40]!r}, which is no {kind}"
+            f"{f' under {form}' if form else ''}; add it to missing, or set time_format (steps, "
+            "spreadsheet, unix, or a pattern like %d.%m.%Y)"
         )
-    # A spreadsheet saves a date that has lost its format as a number of days.
-    if not form and times.dtype == pl.Int64 and times.is_between(*_USUAL_DAYS).all():
-        raise FedmineError(
-            f"holds {times.drop_nulls()[0]}, which may be a spreadsheet's date; "
-            "set time_format to spreadsheet or steps"
-        )
+    return times[numbers]
 
 
 def _are_numbers(texts: pl.Series) -> bool:
@@ -109,10 +123,8 @@ def _written(texts: pl.Series, order: str | None) -> pl.Series:
     if len(rest):
         parts = folded(texts.gather(rest)).str.extract_groups(_CLOCK).struct.unnest()
         numbers, dates = distinct(parts["date"].fill_null(""))
-        days = pl.Series(read_dates(dates.to_list(), order, "time_format"), dtype=pl.Date).cast(
-            pl.Int64
-        )
-        times.scatter(rest, days.gather(numbers) * _DAY + _since_midnight(parts))
+        days = pl.Series(read_dates(dates.to_list(), order, "time_format"), dtype=pl.Date)
+        times.scatter(rest, days.cast(pl.Int64).gather(numbers) * _DAY + _since_midnight(parts))
     return times.cast(MOMENT)
 
 

@@ -130,7 +130,8 @@ class Grid:
     def column(self, place: int | Int64s) -> pl.Series:
         """Null where a row is too short. Each row may have a place of its own."""
         positions = pl.Series(np.add(self.starts, place, dtype=np.uint32, casting="unsafe"))
-        return self.cells.gather(positions.scatter(np.flatnonzero(self.widths <= place), None))
+        short = np.flatnonzero(self.widths <= place)
+        return self.cells[positions.scatter(short, None) if len(short) else positions]
 
     def entries(self) -> tuple[Int32s, pl.Series]:
         """Every cell of these rows, each with its row."""
@@ -145,9 +146,8 @@ class Grid:
         filled = _filled(self.column(place))
         doubtful = np.flatnonzero(~filled & (self.widths > place + 1))
         rest = self.take(doubtful)
-        rows, cells = replace(
-            rest, starts=rest.starts + place, widths=rest.widths - place
-        ).entries()
+        rest = replace(rest, starts=rest.starts + place, widths=rest.widths - place)
+        rows, cells = rest.entries()
         filled[doubtful[rows[_filled(cells)]]] = True
         return filled
 
