@@ -84,7 +84,7 @@ def condensed_sequences(
 
 def _first_listed(outcome: Outcome) -> int:
     """The sequences under `min_size` come before it."""
-    return int(outcome.opened[SEQUENCES]["size"].search_sorted(outcome.job.min_size, "left"))
+    return int(outcome.opened[SEQUENCES]["size"].to_numpy().searchsorted(outcome.job.min_size))
 
 
 def _estimates(outcome: Outcome) -> Estimates | None:

@@ -125,6 +125,13 @@ def test_min_gap_passes_over_what_comes_too_soon(dense, monkeypatch):
     )
 
 
+def test_a_gap_may_span_all_steps():
+    records = [{-(2**63): {"a"}, 2**63 - 2: {"b"}, 2**63 - 1: {"c"}}]
+    for limit, pairs in ({"min_gap": 2}, ["ab", "ac"]), ({"max_gap": 2}, ["bc"]):
+        found = fedmine.mine(source(records), kind="sequences", min_count=1, **limit).sequences
+        assert set(counts_of(found)) == set(map(key, ["a", "b", "c", *pairs]))
+
+
 def test_a_private_job_keeps_both_gaps():
     records = [{0: {"a"}, 1: {"b"}, 3: {"c"}, 6: {"d"}}] * 300
     options = {"min_count": 100, "min_gap": 2, "max_gap": 3, "max_size": 3}

@@ -12,7 +12,11 @@ from federation.threads import each, pieces
 
 DENSE = 8
 """Tables of items by records are worth having up to this many cells for each entry."""
+DENSE_FOR_PAIRS = 2
+"""Pairs need a look-up for every two items, which beats a scan only up to this many."""
 _AHEAD = 64
+_LANES = 8
+_NEVER = 2**31 - 1
 _NO_ENDS = np.zeros(0, np.int32)
 
 
@@ -37,13 +41,9 @@ class Grower:
         items, records, item_count = histories.items, histories.records, histories.item_count
         ends = _single_ends(items, records, histories.lingers, item_count)
         self.singles = Ends(np.arange(item_count), *ends)
-        self._tables = None
-        if (
-            len(items)
-            and not self.lingering
-            and item_count * (int(records[-1]) + 1) <= DENSE * len(items)
-        ):
-            self._tables = _tables(items, records, item_count)
+        self._cells = item_count * (int(records[-1]) + 1) / len(items) if len(items) else np.inf
+        is_dense = self._cells <= DENSE and not self.lingering
+        self._tables = _tables(items, records, item_count) if is_dense else None
 
     def count(self, ends: Ends, growth: Growth, *, lingering: bool = False) -> Int32s:
         """The records that hold each grown sequence; with `lingering`, the number of its ends."""
@@ -65,7 +65,7 @@ class Grower:
         def grow(rows: slice) -> None:
             starts = growth.starts[rows.start : rows.stop + 1]
             task = ends.entries, low[rows], high[rows], starts, growth.steps, tallies, entries
-            if self._tables is not None and len(growth.steps):
+            if self._tables is not None and (len(growth.steps) or self._cells <= DENSE_FOR_PAIRS):
                 earliest, latest, again = self._tables
                 _look_up(own.records, own.onset, earliest, latest, again, *task)
             else:
@@ -184,14 +184,26 @@ def _look_up(
     """As `_scan`, from the `_tables`."""
     holders = np.empty(latest.shape[1], np.uint32)
     onsets = np.empty(latest.shape[1], np.int32)
+    by_record = np.empty(latest.shape[1], np.int32)
     hits = np.empty(latest.shape[1] + 1, np.uint32)
     for row in range(len(low)):
         own = ends[low[row] : high[row]]
         for at in range(len(own)):
             holders[at], onsets[at] = records[np.uint32(own[at])], onset[np.uint32(own[at])]
+        # A vector compares many records in the time of one look-up.
+        if by_vectors := not len(grown) and _LANES * len(own) > len(by_record):
+            by_record[:] = _NEVER
+            for at in range(len(own)):
+                by_record[holders[at]] = onsets[at]
         for child in range(starts[row], starts[row + 1]):
-            item, count = steps[child], np.uint64(0)
+            item, count = steps[child] if len(steps) else child - starts[row], np.uint64(0)
             if item >= len(latest):
+                continue
+            if by_vectors:
+                lasts, total = latest[item], np.int32(0)
+                for record in range(len(by_record)):
+                    total = np.int32(total + (lasts[record] >= by_record[record]))
+                tallies[child] = total
                 continue
             if not len(grown):
                 for at in range(len(own)):

@@ -97,8 +97,8 @@ def search_in(
     """An event whose item is −1 counts for nothing, but still parts its neighbours."""
     histories = Histories.of(
         events["record"].to_numpy(),
-        events["time"].to_physical().to_numpy(),
-        np.append(numbers, np.int32(-1))[events["item"].to_numpy()],
+        events["time"].cast(pl.Int64).to_numpy(),
+        np.append(numbers, np.int32(-1)).take(events["item"].to_numpy()),
         item_count,
         0 if job.least_gap is None else job.least_gap.length,
         None if job.gap is None else job.gap.length,

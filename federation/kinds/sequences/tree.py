@@ -73,8 +73,7 @@ class Tree:
             for first in range(0, len(own), _ROWS_AT_ONCE):
                 steps = self._steps_of(size, own[first : first + _ROWS_AT_ONCE] - start)
                 parts.append(self._as_lists(items, ranks, steps))
-        empty = pl.Series(dtype=pl.List(pl.List(items.dtype)))
-        return pl.concat(parts, rechunk=False) if parts else empty
+        return pl.concat(parts or [pl.Series(dtype=pl.List(pl.List(items.dtype)))], rechunk=False)
 
     def _steps_of(self, size: int, rows: Int64s) -> Int32Matrix:
         steps = np.empty((len(rows), size), np.int32)
