@@ -8,10 +8,10 @@ bitmaps.
 import numpy as np
 
 from federation.arrays import Int32s, Int64s, Out, UInt64s, WordMatrix, offsets_of
-from federation.counting.blocks import Block
 from federation.counting.candidates import ITEM_TYPES, Candidates
 from federation.counting.lanes import LANES, count_common, store_common
-from federation.counting.scans import fill_bitmaps
+from federation.counting.listed_pairs import ListedPairs
+from federation.counting.weights import weight_by_size
 from federation.kernels import kernel_for
 from federation.threads import each, pieces
 
@@ -21,16 +21,17 @@ _SCRATCH_WORDS = 2**22
 
 
 class Bitmaps:
-    def __init__(
-        self, blocks: list[Block], partner_offsets: Int64s, partners: Int32s, keep: bool = True
-    ) -> None:
-        self._blocks, self._partners = blocks, (partner_offsets, partners)
-        degrees = np.diff(partner_offsets)
+    def __init__(self, pairs: ListedPairs, keep: bool = True) -> None:
+        self._pairs, self._partners = pairs, (pairs.offsets, pairs.partners)
+        degrees = np.diff(pairs.offsets)
         # An item with one partner anchors no triple.
-        self._widths = sum(block.widths for block in blocks) * (degrees > 1).astype(np.int64)
+        self._widths = sum(block.widths for block in pairs.blocks) * (degrees > 1).astype(np.int64)
         self._starts = offsets_of(self._widths * (degrees + 1))
-        fits = keep and self._starts[-1] <= KEPT_WORDS
-        self._kept = self._build(0, len(degrees)) if fits else None
+        self._kept: UInt64s | None = None
+        self.weights: Int64s | None = None
+        """The pairs' weights, which come with the bitmaps if those are kept."""
+        if keep and self._starts[-1] <= KEPT_WORDS:
+            self._kept, self.weights = self._build(0, len(degrees))
 
     @property
     def are_kept(self) -> bool:
@@ -52,21 +53,14 @@ class Bitmaps:
             stop = self._starts.searchsorted(self._starts[first] + _SCRATCH_WORDS, "right") - 1
             stop = min(max(stop, first + 1), anchors[-1] + 1)
             span = slice(done, int(anchors.searchsorted(stop)))
-            self._count(first, self._build(first, stop), batch.take(span), counts[span])
+            self._count(first, self._build(first, stop)[0], batch.take(span), counts[span])
             done = span.stop
 
-    def _build(self, first: int, stop: int) -> UInt64s:
+    def _build(self, first: int, stop: int) -> tuple[UInt64s, Int64s]:
         cursors = self._starts - self._starts[first]
         words = np.empty(cursors[stop] + LANES, np.uint64)
-
-        def fill(piece: slice) -> None:
-            anchors = first + piece.start, first + piece.stop
-            for block in self._blocks:
-                arguments = *block.index, *self._partners, *anchors, self._widths, cursors, words
-                fill_bitmaps(*arguments)
-
-        each(fill, pieces(stop - first, sum(block.steps(first, stop) for block in self._blocks)))
-        return words
+        weights = weight_by_size(len(self._widths))
+        return words, self._pairs.scan(first, stop, weights, (self._widths, cursors, words))
 
     def _count(self, first: int, words: UInt64s, batch: Candidates, counts: Int32s) -> None:
         layout = *self._partners, self._starts, int(self._starts[first]), self._widths, words

@@ -1,18 +1,19 @@
 """Records prepared for counting, in blocks that stay in the processor's cache."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress, pairwise
 
 import numpy as np
 
-from federation.arrays import Int32Matrix, Int32s, Int64s, UInt8s, offsets_of
+from federation.arrays import Int32Matrix, Int32s, Int64s, UInt8s, UInt64s, offsets_of
+from federation.counting.lanes import STRIDE
 from federation.data.records import Records
 from federation.kernels import kernel
 from federation.threads import each
 
 BLOCK_ENTRIES = 2**18
-STRIDE = 8
-"""Tails are read this many items at a time, so `items` has as many to spare at its end."""
+_TAIL_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Block:
 
     A *tail* is what follows an item in a row. Item i has the tails from `tail_offsets[i]` to
     `tail_offsets[i + 1]`, each with its start in `items`, its length and its row. A bit for each
-    takes `widths[i]` words, if no word mixes shifts.
+    takes `widths[i]` words, if no word mixes shifts. `items` has a `STRIDE` to spare at its end.
     """
 
     items: Int32s
@@ -34,14 +35,15 @@ class Block:
     sizes: Int32s
     widths: Int64s
 
-    @property
-    def index(self) -> tuple[Int32s, Int32s, Int32Matrix, UInt8s]:
-        """What every scan takes first."""
-        return self.items, self.tail_offsets, self.tails, self.shifts
+    @cached_property
+    def index(self) -> tuple[Int32s, Int32s, Int32Matrix, UInt8s, int]:
+        """What every scan takes first; last, the longest row's size."""
+        longest = int(self.sizes.max(initial=0))
+        return self.items, self.tail_offsets, self.tails, self.shifts, longest
 
     def steps(self, first: int, stop: int) -> int:
         """About how long it takes to scan the tails of these items."""
-        return STRIDE * int(self.tail_offsets[stop] - self.tail_offsets[first])
+        return _TAIL_STEPS * int(self.tail_offsets[stop] - self.tail_offsets[first])
 
 
 _Merged = tuple[Int64s, Int32s, Int32s]
@@ -53,10 +55,11 @@ def build_blocks(records: Records, numbers: Int32s, item_count: int) -> list[Blo
     entries = len(records.items)
     count = -(-entries // BLOCK_ENTRIES)
     marks = [entries * cut // count for cut in range(count + 1)] if count else []
+    codes = _codes(numbers)
 
     def merge(bounds: tuple[int, int]) -> _Merged:
         offsets = records.offsets[bounds[0] : bounds[1] + 1]
-        return _merge_equal(offsets, records.items, np.ones(len(offsets) - 1, np.int32), numbers)
+        return _merge_equal(offsets, records.items, np.ones(len(offsets) - 1, np.int32), codes)
 
     parts = each(merge, list(pairwise(records.offsets.searchsorted(marks))))
     if len(parts) > 1 and 4 * sum(len(items) for _, items, _ in parts) < entries:
@@ -71,14 +74,21 @@ def _merge_again(parts: list[_Merged], item_count: int) -> list[_Merged]:
     def merge(group: int) -> _Merged:
         offsets, items, repeats = zip(*compress(parts, groups == group), strict=True)
         joined = offsets_of(np.concatenate([np.diff(ends) for ends in offsets]))
-        same = np.arange(item_count, dtype=np.int32)
+        same = _codes(np.arange(item_count, dtype=np.int32))
         return _merge_equal(joined, np.concatenate(items), np.concatenate(repeats), same)
 
     return each(merge, np.unique(groups).tolist())
 
 
+def _codes(numbers: Int32s) -> UInt64s:
+    """Each number plus one, below 32 bits that scramble it. So a dropped item's code is 0."""
+    shifted = (numbers + 1).astype(np.uint64)
+    mixed = shifted * 0x9E3779B97F4A7C15
+    return np.asarray((mixed ^ (mixed >> 29)) << 32 | shifted, np.uint64)
+
+
 @kernel
-def _merge_equal(offsets: Int64s, items: Int32s, weights: Int32s, numbers: Int32s) -> _Merged:
+def _merge_equal(offsets: Int64s, items: Int32s, weights: Int32s, codes: UInt64s) -> _Merged:
     """Distinct rows and how often each occurs. Equal sets in another order merely stay apart."""
     records = len(offsets) - 1
     kept = np.empty(offsets[-1] - offsets[0] + 1, np.int32)
@@ -93,11 +103,10 @@ def _merge_equal(offsets: Int64s, items: Int32s, weights: Int32s, numbers: Int32
         start = end = np.uint64(ends[rows])
         digest = np.uint64(0)
         for entry in range(np.uint64(offsets[record]), np.uint64(offsets[record + 1])):
-            number = numbers[np.uint32(items[entry])]
-            kept[end] = number
-            end += np.uint64(number >= 0)
-            mixed = np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
-            digest += mixed ^ (mixed >> np.uint64(29))
+            code = codes[np.uint32(items[entry])]
+            kept[end] = np.int32(code) - 1
+            end += np.uint64(code != 0)
+            digest += code
         length = end - start
         if length < 2:
             continue

@@ -23,15 +23,18 @@ def item_enum(labels: pl.Series) -> pl.Series:
 
 def list_column(items: pl.Series, matrices: Iterable[WordMatrix]) -> pl.Series:
     """A list of `item_enum`'s values for each row of each matrix of item numbers."""
-    parts = [_as_lists(items, members) for members in matrices if len(members)]
-    return pl.concat(parts, rechunk=False) if parts else items.clear().implode().clear()
-
-
-def _as_lists(items: pl.Series, members: WordMatrix) -> pl.Series:
+    parts = [members for members in matrices if len(members)]
+    if not parts:
+        return items.clear().implode().clear()
+    numbers = np.concatenate([part.ravel() for part in parts], dtype=np.uint32, casting="unsafe")
     # Indexing by a series of unsigned numbers is far quicker than `gather`.
-    values = items[pl.Series(members.ravel().view(f"u{members.itemsize}"))].reshape(members.shape)
-    # A cast skips the query engine, but hashes every label again.
-    return values.cast(pl.List(items.dtype)) if len(items) <= 256 else values.arr.to_list()
+    values, start, lists, kind = items[pl.Series(numbers)], 0, [], pl.List(items.dtype)
+    for part in parts:
+        rows = values.slice(start, part.size).reshape(part.shape)
+        # A cast skips the query engine, but hashes every label again.
+        lists.append(rows.cast(kind) if len(items) <= 256 else rows.arr.to_list())
+        start += part.size
+    return pl.concat(lists, rechunk=False)
 
 
 def column_numbers(columns: pl.Series) -> Int64s:

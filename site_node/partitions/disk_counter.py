@@ -59,7 +59,7 @@ class DiskCounter(SummedCounter):
         while first < stop:
             end = min(int(self._starts.searchsorted(self._starts[first] + TABLE_PAIRS)), stop)
             starts = self._starts[first : end + 1] - self._starts[first]
-            tables.append((first, starts, np.zeros(self.item_count + starts[-1], np.int32)))
+            tables.append((first, starts, np.zeros(starts[-1], np.int32)))
             first = end
         # Threads of its own: the usual ones have a batch each, and wait for this.
         with ThreadPoolExecutor(CORES) as threads:
@@ -69,7 +69,7 @@ class DiskCounter(SummedCounter):
 
             list(self._held.apply(add_partition))
         for first, starts, counts in tables:
-            self._rows.update(enumerate(np.split(counts[self.item_count :], starts[1:-1]), first))
+            self._rows.update(enumerate(np.split(counts, starts[1:-1]), first))
 
 
 def _add(blocks: list[Block], table: _Table) -> None:
