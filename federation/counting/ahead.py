@@ -7,13 +7,13 @@ more than the failure of a subset does.
 
 import sys
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from federation.arrays import Int32Matrix, Int32s, Int64s, WordMatrix, offsets_of
 from federation.counting.candidates import Batch, Recipe
+from federation.counting.levelwise import check_itemset_limit
 from federation.counting.search import Search, Tested
 from federation.tally.disclosures import Disclosure
 from federation.tally.interface import Part
@@ -44,14 +44,15 @@ class _Pass(Search):
         ahead.levels = [*search.levels]
         return ahead
 
-    def settle(self) -> tuple[int, int]:
-        """Tests what was asked. Returns how many candidates passed, and of how many."""
+    def verdicts(self) -> list[tuple[Batch, Part, Int64s]]:
+        """Tests what was asked. Returns it with the positions that passed."""
         whole = Part.join([part for _, part in self.asked])
         passed = self.tally.at_least(Disclosure.FREQUENT_CANDIDATES, whole, self.threshold)
         starts = offsets_of(np.array([len(part) for _, part in self.asked]))
-        for (batch, part), (start, stop) in zip(self.asked, pairwise(starts), strict=True):
-            _note(self.tested, batch, part, passed[(passed >= start) & (passed < stop)] - start)
-        return len(passed), len(whole)
+        each = zip(
+            self.asked, np.split(passed, passed.searchsorted(starts[1:-1])), starts, strict=False
+        )
+        return [(batch, part, own - start) for (batch, part), own, start in each]
 
     @property
     def _prunes(self) -> bool:
@@ -68,12 +69,15 @@ class _Pass(Search):
         if len(recipes) != 1 or len(self.levels[-1]) > self.most:
             return []
         batch = recipes[0]()
-        return [lambda: batch] if self._count_asked + len(batch) <= self.most else []
+        first = self.asked[0][0] if self.asked else batch
+        # Sizes that grow fast are mostly built on hopes that fail.
+        is_steady = len(batch) <= 2 * max(len(first), _FEW)
+        return [lambda: batch] if is_steady and self._count_asked + len(batch) <= self.most else []
 
     def _judge(self, batch: Batch, part: Part) -> tuple[Int64s, Part]:
         self.asked.append((batch, part))
         if self.earlier is None or len(batch) <= _FEW // 16:  # so few lead to few more
-            hoped = np.arange(len(batch) * (self._count_asked <= _MOST_HOPES))
+            hoped = np.arange(len(batch) * (self._count_asked <= (self.most or _MOST_HOPES)))
         elif (members := self.earlier.get(len(self.levels) + 1)) is None:
             hoped = np.zeros(0, np.int64)
         else:
@@ -83,17 +87,28 @@ class _Pass(Search):
 
 
 def run_looking_ahead(search: Search, max_size: int | None, max_itemsets: int) -> bool:
-    """As `search.run`, but sizes with few candidates are tested together."""
-    while (size := len(search.levels)) != max_size:
-        # Counting shared records for nothing would cost more than the wait.
-        if search.shared is None and not search.untested_fail and size + 1 not in search.tested:
-            ahead = _Pass.ahead_of(search, most=_FEW)
-            ahead.run(max_size, sys.maxsize)
-            if ahead.asked:
-                ahead.settle()
-        if not search.next_level(max_itemsets):
+    """As `search.run`, but sizes are tested together if they are small, or most should pass."""
+    while len(search.levels) != max_size:
+        if not _next_levels(search, max_size, max_itemsets):
             return False
     return search.run(max_size, max_itemsets)
+
+
+def _next_levels(search: Search, max_size: int | None, max_itemsets: int) -> bool:
+    is_settled = search.untested_fail or max(search.tested, default=0) > len(search.levels)
+    ahead = _Pass.ahead_of(search, most=search.tally.batch if search.pass_rate >= 0.5 else _FEW)
+    # Counting shared records for nothing would cost more than the wait.
+    if search.shared is None and not is_settled:
+        ahead.run(max_size, sys.maxsize)
+    if not ahead.asked:
+        return search.next_level(max_itemsets)
+    for batch, part, passed in ahead.verdicts():
+        kept = search.without_apart(batch.take(passed), part.take(passed))
+        found = sum(map(len, search.levels)) + len(kept[0])
+        check_itemset_limit(found, max_itemsets, len(search.levels) + 1)
+        if not search.add_level([kept], len(batch)):
+            return False
+    return True
 
 
 def settle_from(
@@ -109,7 +124,10 @@ def settle_from(
         ahead.run(max_size, sys.maxsize)
         if not ahead.asked:
             return
-        passed, tested = ahead.settle()
+        verdicts = ahead.verdicts()
+        for verdict in verdicts:
+            _note(search.tested, *verdict)
+        passed, tested = (sum(len(verdict[at]) for verdict in verdicts) for at in (2, 1))
         search.observer.progress(f"{where}: {passed:,} of {tested:,} candidates frequent")
         if sum(len(tested.passed) for tested in search.tested.values()) > max_itemsets:
             return  # the search says at what size to stop

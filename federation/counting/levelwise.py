@@ -49,6 +49,8 @@ class Levelwise(ABC, Generic[_Batch, _Kept, _Level]):
     parts: list[Part]
     """This party's part of their counts, from pairs up."""
     noise: Noise | None = None
+    pass_rate = 0.0
+    """The share of the latest size's candidates that were frequent."""
 
     def run(self, max_size: int | None, max_itemsets: int) -> bool:
         """Search until no candidate is left. Returns whether `max_size` stopped it earlier."""
@@ -85,14 +87,19 @@ class Levelwise(ABC, Generic[_Batch, _Kept, _Level]):
                 self.observer.progress(f"{size_text}, which may take {seconds:,.0f} s")
         rest = recipes[len(kept) :]
         kept += each(test, rest) if self._alone else [test(make) for make in rest]
-        passed = sum(found[size - 1 :])
-        if total := sum(candidates):
-            self.observer.progress(f"size {size}: {passed:,} of {total:,} candidates frequent")
+        return self.add_level(kept, sum(candidates))
+
+    def add_level(self, kept: list[tuple[_Kept, Part]], candidates: int) -> bool:
+        """From what passed in each batch. Returns whether any did."""
+        size, passed = len(self.levels) + 1, sum(len(frequent) for frequent, _ in kept)
+        if candidates:
+            self.observer.progress(f"size {size}: {passed:,} of {candidates:,} candidates frequent")
         if passed:
             self.levels.append(self._join([frequent for frequent, _ in kept]))
             self.parts.append(
                 kept[0][1] if len(kept) == 1 else Part.join([part for _, part in kept])
             )
+            self.pass_rate = passed / candidates
         return passed > 0
 
     def open_counts(self, name: Disclosure, records: int) -> list[Int64s]:

@@ -123,7 +123,9 @@ class Search(Levelwise[Batch, Candidates, WordMatrix]):
         return int(by_item.sum()) // (len(self.levels) + 1), by_item.tolist()
 
     def _keep_frequent(self, batch: Batch) -> tuple[Candidates, Part]:
-        frequent, part = self._test(batch)
+        return self.without_apart(*self._test(batch))
+
+    def without_apart(self, frequent: Candidates, part: Part) -> tuple[Candidates, Part]:
         if len(self.levels) == 1 and self.apart is not None:
             allowed = np.flatnonzero(find_rows(self.apart, frequent.members) < 0)
             return frequent.take(allowed), part.take(allowed)
