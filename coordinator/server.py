@@ -22,7 +22,7 @@ from federation.wire import grpc_call
 from federation.wire.connection_end import ConnectionEnd
 from federation.wire.deadlines import Deadlines
 from federation.wire.endpoint import Endpoint
-from federation.wire.frames import decode
+from federation.wire.frames import frames_of
 from federation.wire.terms import Terms
 from federation.wire.wire_pb2 import Frame, Reply, Request, Welcome
 
@@ -181,8 +181,8 @@ class Server:
             connection.peer, "lost its connection to the coordinator"
         )
         try:
-            for data in incoming:
-                self._relay.take(connection, decode(data, connection.peer))
+            for frame in frames_of(incoming, connection.peer):
+                self._relay.take(connection, frame)
         except ProtocolError as error:
             cause = error
         except grpc.RpcError:

@@ -52,14 +52,13 @@ def start_quickly() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
-def spare_address_space() -> None:
-    """glibc reserves 64 MiB for each thread. Under `ulimit -v`, that is taken from the job."""
-    if sys.platform == "linux":
-        import resource
+def share_one_heap() -> None:
+    """glibc reserves 64 MiB for each thread's own, and gives it back whenever that is empty.
 
-        limited = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
-        if limited and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-            mallopt(_M_ARENA_MAX, 1)
+    So every job would fault its memory in again, and under `ulimit -v` have less of it.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 if __name__ == "__main__":

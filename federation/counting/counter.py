@@ -43,6 +43,8 @@ class Counter:
 
     def count(self, batch: Batch) -> Int32s:
         counts = np.zeros(len(batch), np.int32)
+        if not self._blocks:  # as at the coordinator
+            return counts
         if isinstance(batch, AllPairs):
             self._add_all(batch, counts)
         elif batch.smaller.shape[1] == 1:

@@ -10,14 +10,16 @@ class Secret:
     """A key of one attempt. Every use has a label, and no label can be used twice."""
 
     def __init__(self, key: bytes) -> None:
-        self._key = key
+        self._keyed = hmac.new(key, digestmod="sha256")
         self._used: set[str] = set()
 
     def derive(self, label: str) -> bytes:
         if label in self._used:
             raise RuntimeError(f"a key was about to be used twice, for {label!r}")
         self._used.add(label)
-        return hmac.digest(self._key, label.encode(), "sha256")
+        derived = self._keyed.copy()
+        derived.update(label.encode())
+        return derived.digest()
 
     def mask(self, label: str, word: Word, shape: tuple[int, ...]) -> Elements:
         """The same random elements for all who hold this secret."""

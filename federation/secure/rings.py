@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from federation.arrays import Out, UInt8Matrix, UInt64s
+from federation.kernels import kernel
+
 Elements = NDArray[Any]
 """Unsigned integers of any width and shape."""
 Word = np.dtype[Any]
@@ -35,7 +38,18 @@ def bit_planes(values: Elements, bits: int) -> Elements:
     """Row b has bit b of every value, packed."""
     planes = np.empty((bits, -(-len(values) // 8)), BYTE)
     for low in range(0, bits, 8):
-        octets = (values >> low if low else values).astype(BYTE, copy=False)
-        for bit in range(low, min(low + 8, bits)):
-            planes[bit] = np.packbits(octets & (1 << (bit - low)))
+        octets = np.empty(8 * planes.shape[1], BYTE)
+        octets[len(values) :] = 0
+        octets[: len(values)] = values >> low if low else values
+        _pack_planes(octets.view(LONG), planes[low : low + 8])
     return planes
+
+
+@kernel
+def _pack_planes(octets: UInt64s, planes: Out[UInt8Matrix]) -> None:
+    """A product gathers one bit of each of a word's eight bytes, in the order of `np.packbits`."""
+    for bit in range(len(planes)):
+        plane = planes[bit]
+        for at in range(len(octets)):
+            ones = (octets[at] >> np.uint64(bit)) & np.uint64(0x0101010101010101)
+            plane[at] = (ones * np.uint64(0x8040201008040201)) >> np.uint64(56)

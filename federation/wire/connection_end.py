@@ -8,10 +8,11 @@ from typing import NamedTuple
 from federation.errors import PartyError, PartyLostError, ProtocolError
 from federation.wire.credit import MAX_UNREAD
 from federation.wire.deadlines import Deadlines
-from federation.wire.frames import AttemptId
+from federation.wire.frames import AttemptId, bundled
 from federation.wire.wire_pb2 import Frame
 
 MAX_URGENT_FRAMES = 10_000
+_BUNDLE_BYTES, _FRAMING = 2**18, 4
 
 
 class _Queued(NamedTuple):
@@ -65,15 +66,27 @@ class ConnectionEnd:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._urgent or self._in_order or self._closed)
-                if self._urgent:
-                    data = self._urgent.popleft()
-                elif self._in_order:
-                    attempt, party, cost, data = self._in_order.popleft()
-                    self._backlog[attempt, party] -= cost
-                else:
-                    return
+                frames = list(self._take_bundle())
+            if not frames:
+                return
+            data = bundled(frames)
             self.bytes_sent += len(data)
             yield data
+
+    def _take_bundle(self) -> Iterator[bytes]:
+        """gRPC takes about as long for a small frame as for many."""
+        size = 0
+        while self._urgent or self._in_order:
+            length = len(self._urgent[0] if self._urgent else self._in_order[0].data) + _FRAMING
+            if size and size + length > _BUNDLE_BYTES:
+                return
+            size += length
+            if self._urgent:
+                yield self._urgent.popleft()
+            else:
+                attempt, party, cost, data = self._in_order.popleft()
+                self._backlog[attempt, party] -= cost
+                yield data
 
     def heard(self) -> None:
         self._silent_for = 0.0

@@ -127,7 +127,9 @@ class Endpoint:
                     self._peer(frame.done.party).done = True
                 case _:
                     raise ProtocolError(COORDINATOR, "sent a frame out of turn")
-            self._changed.notify()
+            # Waking the job for another party's message would cost it a turn at the GIL.
+            if frame.message.party in ("", self.waiting_for):
+                self._changed.notify()
 
     def end(self, failure: JobError | None) -> None:
         with self._changed:

@@ -1,5 +1,6 @@
 """Building frames, reading a peer's, and carrying errors in them."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -39,6 +40,19 @@ def decode(data: bytes, sender: str) -> Frame:
     # Otherwise they would be relayed and queued free of charge.
     frame.DiscardUnknownFields()
     return frame
+
+
+def frames_of(incoming: Iterable[bytes], sender: str) -> Iterator[Frame]:
+    for data in incoming:
+        frame = decode(data, sender)
+        if frame.HasField("bundle"):
+            yield from (decode(inner, sender) for inner in frame.bundle.frames)
+        else:
+            yield frame
+
+
+def bundled(frames: list[bytes]) -> bytes:
+    return frames[0] if len(frames) == 1 else Frame(bundle={"frames": frames}).SerializeToString()
 
 
 def checked_payload(message: Message, sender: str) -> bytes:

@@ -52,7 +52,7 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Without `arguments`, the process is the command's own."""
-    process.spare_address_space()
+    process.share_one_heap()
     if arguments is None:
         arguments = sys.argv[1:]
         process.start_quickly()

@@ -14,7 +14,8 @@ from federation.transport import COORDINATOR
 from federation.wire import grpc_call
 from federation.wire.connection_end import ConnectionEnd
 from federation.wire.deadlines import Deadlines
-from federation.wire.frames import decode, peer_text
+from federation.wire.frames import frames_of, peer_text
+from federation.wire.wire_pb2 import Frame
 from site_node.network.offers import Attempts, Offer
 
 _CLOSING_SECONDS = 2.0
@@ -91,13 +92,14 @@ class Connection:
         self._call = connect(self._connection_end.outgoing(), metadata=version_metadata())
         self._heart = threading.Thread(target=self._beat, name="fedmine-heartbeat", daemon=True)
         self._heart.start()
+        incoming = frames_of(self._call, COORDINATOR)
         try:
-            self.version = self._await_welcome(self._call)
+            self.version = self._await_welcome(incoming)
         except BaseException:
             self._hang_up()
             raise
         self._reader = threading.Thread(
-            target=self._read, args=(self._call,), name="fedmine-reader", daemon=True
+            target=self._read, args=(incoming,), name="fedmine-reader", daemon=True
         )
         self._reader.start()
 
@@ -122,9 +124,9 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _await_welcome(self, incoming: Iterator[bytes]) -> int:
+    def _await_welcome(self, incoming: Iterator[Frame]) -> int:
         try:
-            version = decode(next(incoming, b""), COORDINATOR).welcome.version
+            version = next(incoming, Frame()).welcome.version
         except grpc.RpcError as error:
             raise self._attempts.fail(explain(error, self._address)) from None
         if version not in grpc_call.VERSIONS:
@@ -134,12 +136,12 @@ class Connection:
             )
         return version
 
-    def _read(self, incoming: Iterator[bytes]) -> None:
+    def _read(self, incoming: Iterator[Frame]) -> None:
         cause: PartyError = PartyLostError(COORDINATOR, "is no longer connected")
         try:
-            for data in incoming:
+            for frame in incoming:
                 self._connection_end.heard()
-                self._attempts.take(decode(data, COORDINATOR))
+                self._attempts.take(frame)
         except ProtocolError as error:
             cause = error
         except grpc.RpcError:

@@ -81,9 +81,10 @@ def record(sites, **options):
     def make_noted(secret, key):
         made[threading.get_ident()].add(key)
         make(secret, key)
+        secret.noted_key = key
 
     def derive_noted(secret, label):
-        run.uses.add((secret._key, label))
+        run.uses.add((secret.noted_key, label))
         return derive(secret, label)
 
     def receive_noted(channel, party, label, size):

@@ -10,6 +10,7 @@ from federation.members.roster import Roster
 from federation.transport import COORDINATOR
 from federation.wire import grpc_call
 from federation.wire.deadlines import Deadlines
+from federation.wire.frames import frames_of
 from federation.wire.terms import Terms
 from federation.wire.wire_pb2 import Frame, Ready
 from site_node.network.connection import Connection, open_channel, version_metadata
@@ -77,13 +78,14 @@ class BareSite:
         )
         world.callback(channel.close)
         world.callback(self._outgoing.put, None)
+        self._frames = frames_of(self.call, "coordinator")
         self.read("welcome")
 
     def write(self, data=None, **body):
         self._outgoing.put(data or Frame(job_id="job", attempt=1, **body).SerializeToString())
 
     def read(self, kind):
-        return next(frame for frame in map(Frame.FromString, self.call) if frame.HasField(kind))
+        return next(frame for frame in self._frames if frame.HasField(kind))
 
     def join(self):
         self.read("offer")
