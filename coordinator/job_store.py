@@ -31,7 +31,7 @@ _FORMAT_3 = (
 _FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, audit.TABLES)
 _PLAIN = ("id", "state", "attempt", "submitter", "submitted", "dataset", "epsilon", "delta")
 _FACTS = ", ".join((*_PLAIN, "sites", "begun", "reason"))
-_TAKES_PART = f"?1 IN (SELECT value FROM json_each(sites) UNION SELECT '{COORDINATOR}')"
+_TAKES_PART = f"(?1 = '{COORDINATOR}' OR ?1 IN (SELECT value FROM json_each(sites)))"
 
 
 class JobStore:

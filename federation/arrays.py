@@ -35,6 +35,16 @@ def offsets_of(lengths: NDArray[Any]) -> Int64s:
     return offsets
 
 
+def owners_of(offsets: NDArray[Any]) -> Int32s:
+    """The run that each entry belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def renumbering(kept: Bools) -> Int32s:
+    """The place of each kept one among them, and −1 for the others."""
+    return np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+
+
 def kth_largest(counts: NDArray[Any], k: int) -> int:
     """0 if there are fewer than k."""
     return int(np.partition(counts, -k)[-k]) if k <= len(counts) else 0

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from federation.errors import FedmineError
     from fedmine.api import compare, load, mine, simulate
     from fedmine.client import Client
-    from fedmine.inputs import DataWarning
+    from fedmine.data_warning import DataWarning
     from fedmine.result import Result
     from fedmine.spatial import spatial_items
     from fedmine.streams.stream import Stream
@@ -40,7 +40,7 @@ __all__ = [
 # Imported on first use, so that `fedmine --help` waits for neither Numba nor Polars.
 _HOMES = {
     "Client": "fedmine.client",
-    "DataWarning": "fedmine.inputs",
+    "DataWarning": "fedmine.data_warning",
     "FedmineError": "federation.errors",
     "Result": "fedmine.result",
     "Source": "site_node.reading.source",

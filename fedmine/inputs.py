@@ -3,9 +3,6 @@
 import dataclasses
 import difflib
 import os
-import sys
-import traceback
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,15 +13,12 @@ from federation.errors import FedmineError
 from federation.job.spec import Job
 from federation.observer import Observer
 from federation.options import Options
-from federation.text import counted, printable
+from federation.text import counted
+from fedmine.data_warning import warn
 from site_node.partitions.read import read_partitions
 from site_node.reading.option_values import EVERY_COLUMN
 from site_node.reading.read import read_site, sources_of
 from site_node.reading.source import Source, is_url
-
-
-class DataWarning(UserWarning):
-    """Some of the data was left out or looks misread. `Result.warnings` keeps the text."""
 
 
 def sort_options(options: Mapping[str, Any], *kinds: type[Options]) -> list[dict[str, Any]]:
@@ -87,7 +81,7 @@ def announced(dataset: Dataset, observer: Observer, site: str = "") -> Dataset:
         return dataset
     texts = tuple(f"{owner}{text}" for text in dataset.warnings)
     for text in texts:
-        warnings.warn(printable(text), DataWarning, _callers_level())
+        warn(text)
     return dataclasses.replace(dataset, warnings=texts)
 
 
@@ -97,10 +91,3 @@ def path_of(data: Any) -> Path | None:
         return data.path
     # A database URL may hold a password, which must not become a site's name.
     return Path(data) if isinstance(data, str | os.PathLike) and not is_url(str(data)) else None
-
-
-def _callers_level() -> int:
-    """The `stacklevel` at which a warning points to the user's own line."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
-    packages = [frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames]
-    return next((level for level, name in enumerate(packages, 1) if name != "fedmine"), 1)

@@ -1,6 +1,5 @@
 """What `mine` and `simulate` settle from the data in hand, before and after the job."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from federation.steps.private_findings import LABELS
 from federation.steps.vocabulary import one_row_per_name
 from federation.tally.interface import ALONE
 from federation.text import printable
-from fedmine.inputs import DataWarning
+from fedmine.data_warning import warn
 from fedmine.outputs.advice import confidence_advice, count_advice
 from fedmine.result import Result
 
@@ -75,7 +74,7 @@ def result_of(
         new.append("a job with a cohort ties no records; run one without it for the record links")
     new += filter(None, [_threshold_advice(outcome, run)])
     for text in new:
-        warnings.warn(printable(text), DataWarning, stacklevel=3)
+        warn(text)
     return Result(findings, (*told, *new), datasets=datasets)
 
 

@@ -24,6 +24,8 @@ _MOST_BATCHES = 4
 """A size with more is left to the search, since a pass holds all its counts at once."""
 _FEW = 2**12
 """So many tests take the fewest round trips."""
+_HOPEFUL_RATE = 0.5
+"""After a size of which this share passed, few tests ahead are made for nothing."""
 
 
 @dataclass
@@ -96,7 +98,8 @@ def run_looking_ahead(search: Search, max_size: int | None, max_itemsets: int) -
 
 def _next_levels(search: Search, max_size: int | None, max_itemsets: int) -> bool:
     is_settled = search.untested_fail or max(search.tested, default=0) > len(search.levels)
-    ahead = _Pass.ahead_of(search, most=search.tally.batch if search.pass_rate >= 0.5 else _FEW)
+    most = search.tally.batch if search.pass_rate >= _HOPEFUL_RATE else _FEW
+    ahead = _Pass.ahead_of(search, most=most)
     # Counting shared records for nothing would cost more than the wait.
     if search.shared is None and not is_settled:
         ahead.run(max_size, sys.maxsize)

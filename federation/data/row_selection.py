@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from federation.arrays import Bools, Int32s, Int64s, offsets_of
 from federation.data.out_of_core import Partitioned, each_part
 from federation.data.records import Records
-from federation.kernels import kernel
 
 
 def take_rows(records: Records, rows: Int64s) -> Records:
@@ -78,12 +77,4 @@ def renumber_items(records: Records, numbers: Int32s, item_count: int) -> Record
 def count_items(records: Records) -> Int64s:
     if isinstance(records, Partitioned):
         return sum(each_part(records, count_items), np.zeros(records.item_count, np.int64))
-    return _histogram(records.items, records.item_count)
-
-
-@kernel
-def _histogram(items: Int32s, item_count: int) -> Int64s:
-    counts = np.zeros(item_count, np.int64)
-    for item in items:
-        counts[np.uint32(item)] += 1
-    return counts
+    return records.holders.copy()

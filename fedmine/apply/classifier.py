@@ -23,7 +23,8 @@ from fedmine.analysis.intervals import with_ends
 from fedmine.apply.classes import Classes
 from fedmine.apply.every_row import BLANK
 from fedmine.apply.matches import ALWAYS, Patterns, find_matches, marks_of
-from fedmine.apply.own_records import OwnRecords, warn
+from fedmine.apply.own_records import OwnRecords
+from fedmine.data_warning import warn
 from fedmine.result_data import ResultData
 from fedmine.tables.hierarchy import ancestry_of
 from fedmine.tables.rules import build_rules

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from federation.arrays import Int32Matrix, Int32s, Int64s, Out, offsets_of
+from federation.arrays import Int32Matrix, Int32s, Int64s, Out, offsets_of, owners_of
 from federation.errors import FedmineError
 from federation.kernels import kernel
 from federation.threads import each, pieces
@@ -49,7 +49,7 @@ class Matches:
 
     @property
     def records(self) -> Int32s:
-        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
 
 def marks_of(lists: pl.Series, labels: pl.Series) -> Int32Matrix:

@@ -1,6 +1,5 @@
 """A user's records in the terms of a finished job: its spellings, bins and categories."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,9 +9,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from federation.arrays import Bools, Int32s
+from federation.arrays import Bools, Int32s, owners_of
 from federation.data.dataset import ITEM_SCHEMA, Dataset
-from federation.data.records import Records
+from federation.data.records import Records, records_of
 from federation.data.row_selection import renumber_items
 from federation.job.outcome import Outcome
 from federation.job.spec import Job
@@ -22,13 +21,12 @@ from federation.kinds.numbers.columns import values_of
 from federation.kinds.numbers.quantiles import Edge
 from federation.names import column_name, item_name
 from federation.steps.vocabulary import places_in
-from federation.text import printable
 from fedmine.apply.every_row import read_every_row, record_names
-from fedmine.inputs import DataWarning, _callers_level, as_source, sort_options
+from fedmine.data_warning import warn
+from fedmine.inputs import as_source, sort_options
 from fedmine.tables.find_items import named
 from site_node.reading.budget import budget_of
 from site_node.reading.read import sources_of
-from site_node.reading.records.entries import records_of
 from site_node.reading.source import Source
 from site_node.reading.values.as_text import is_collection
 from site_node.reading.values.normalise import distinct, item_names
@@ -103,8 +101,8 @@ class OwnRecords:
     def hold(self, rows: Int32s, items: Int32s) -> Bools:
         """Whether each of these records holds its item, which has the job's number."""
         records, width = self.whole.records, len(self.outcome.items) + 1
-        owners = np.repeat(np.arange(len(records)), np.diff(records.offsets))
-        held = pl.Series(owners * width + self.numbers[records.items])
+        owners = owners_of(records.offsets)
+        held = pl.Series(owners * np.int64(width) + self.numbers[records.items])
         return pl.Series(rows * np.int64(width) + items).is_in(held.implode()).to_numpy()
 
 
@@ -113,10 +111,6 @@ def is_one_row(data: Any) -> bool:
     if not isinstance(data, Mapping) or sparse.issparse(data):
         return False
     return not any(is_collection(type(value)) for value in data.values())
-
-
-def warn(text: str) -> None:
-    warnings.warn(printable(text), DataWarning, _callers_level())
 
 
 def compared(texts: Sequence[str], outcome: Outcome) -> pl.Series:
@@ -155,7 +149,7 @@ def _as_mined(dataset: Dataset, outcome: Outcome) -> Dataset:
     if items["name"].n_unique() < len(items):
         numbers = distinct(items["name"])[0]
         items = items.unique("name", keep="first", maintain_order=True)
-        rows = np.repeat(np.arange(len(records), dtype=np.int32), np.diff(records.offsets))
+        rows = owners_of(records.offsets)
         records = records_of(rows, numbers[records.items], len(records), len(items))
     return Dataset(records, items, numbers=dataset.numbers, prefixes=dataset.prefixes)
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from federation.arrays import Bools, Int32Matrix, Int32s
-from federation.counting.paths.matrices import Matrix, rows_of
+from federation.arrays import Bools, Int32Matrix, Int32s, owners_of
+from federation.counting.paths.matrices import Matrix
 from federation.counting.sparse import any_equal, blocks
 from federation.counting.tables import list_column
 from federation.errors import FedmineError, LimitError
@@ -185,4 +185,7 @@ class RecordGraph:
         for block in blocks(steps, _STEPS_AT_ONCE):
             product = self._left[nodes[block]] @ right
             product.sort_indices()
-            yield block.start + rows_of(product), product.indices.astype(np.int32, copy=False)
+            yield (
+                block.start + owners_of(product.indptr),
+                product.indices.astype(np.int32, copy=False),
+            )

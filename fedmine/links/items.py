@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from federation.counting.paths.matrices import incidence, rows_of
+from federation.arrays import owners_of
+from federation.counting.paths.matrices import incidence
 from federation.data.dataset import Dataset
 from federation.job.spec import Job
 from federation.observer import Observer
@@ -30,7 +31,7 @@ class ItemGraph(RecordGraph):
         node = self._names.own(record)
         items = self._left[[node]].indices
         holders = self._right[items]
-        other, item = holders.indices.astype(np.int32), items[rows_of(holders)]
+        other, item = holders.indices.astype(np.int32), items[owners_of(holders.indptr)]
         rows = np.lexsort((item, other))
         rows = rows[other[rows] != node]
         return pl.DataFrame(

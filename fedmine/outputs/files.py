@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from federation.errors import FedmineError
-from federation.text import printable
+from fedmine.data_warning import warn
 from fedmine.outputs.digests import (
     DIGESTS,
     EXPORTS,
@@ -44,7 +43,7 @@ def write_views(folder: Path, files: Mapping[str, bytes]) -> None:
         for name in users:
             (folder / name).rename(kept / name)
         text = f"{', '.join(users)} may hold your edits; moved to {kept}"
-        warnings.warn(printable(text), stacklevel=2)
+        warn(text, UserWarning)
     _replace(folder, files, DIGESTS)
 
 

@@ -4,13 +4,12 @@ import contextlib
 import json
 import os
 import shutil
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from federation.errors import FedmineError
-from federation.text import printable
+from fedmine.data_warning import warn
 from fedmine.outputs.digests import (
     DIGESTS,
     EXPORTS,
@@ -95,7 +94,7 @@ def _record_digests(stage: Path) -> None:
 def _keep(target: Path) -> None:
     kept = target.rename(unused(target.with_name(f"{target.name}-kept")))
     text = f"the earlier result has no digests to show that it is unedited; moved it to {kept}"
-    warnings.warn(printable(text), stacklevel=2)
+    warn(text, UserWarning)
 
 
 def _resolve(folder: Path) -> Path:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from federation.arrays import Bools, Int32s, Int64s, offsets_of
+from federation.arrays import Bools, Int32s, Int64s, offsets_of, owners_of, renumbering
 from federation.data.dataset import WHOLE_NAME, Dataset
 from federation.data.out_of_core import needs_whole
 from federation.data.records import Records
@@ -92,9 +92,9 @@ def _split_records(
     holders = np.ones(count, np.int64)
     shared = random.permutation(count)[: round(how.shared * count) if hybrid else 0]
     holders[shared] = random.integers(2, sites + 1, len(shared))
-    rows = np.repeat(np.arange(count), np.diff(dataset.records.offsets))
+    rows = owners_of(dataset.records.offsets)
 
-    def deal(rows: Int64s) -> Int64s:
+    def deal(rows: Int32s) -> Int64s:
         dealt: Int64s = (homes[rows] + random.integers(holders[rows])) % sites
         return dealt
 
@@ -123,7 +123,7 @@ def _part(
     records = dataset.records
     items = records.items[entries]
     held = np.bincount(items, minlength=records.item_count) > 0
-    item_of, record_of = _renumbering(held), _renumbering(rows)
+    item_of, record_of = renumbering(held), renumbering(rows)
     lengths = np.diff(offsets_of(entries)[records.offsets])[rows]
     keys = pl.Series(np.flatnonzero(rows)).cast(pl.String) if keyed and rows.any() else None
     part = Records(offsets_of(lengths), item_of[items], int(held.sum()))
@@ -146,18 +146,14 @@ def _part(
     )
 
 
-def _renumbering(kept: Bools) -> Int32s:
-    return np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
-
-
 def _renumbered(frame: pl.DataFrame, column: str, numbers: Int32s) -> pl.DataFrame:
     return frame.with_columns(pl.Series(column, numbers).gather(frame[column]))
 
 
 def _held_events(events: pl.DataFrame, part: Records) -> pl.DataFrame:
     """An event whose item went elsewhere keeps its time, so a record's holders agree on those."""
-    holders = np.repeat(np.arange(len(part)), np.diff(part.offsets))
-    held = pl.Series(holders << 32 | part.items).implode()
+    holders = owners_of(part.offsets)
+    held = pl.Series(holders.astype(np.int64) << 32 | part.items).implode()
     pair = pl.col("record").cast(pl.Int64) * 2**32 + pl.col("item")
     return events.with_columns(pl.when(pair.is_in(held)).then("item"))
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,8 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from federation.errors import FedmineError
-from federation.text import counted, printable
-from fedmine.inputs import DataWarning, _callers_level
+from federation.text import counted
+from fedmine.data_warning import warn
 from fedmine.spatial.options import PLANE
 
 Shapes = NDArray[Any]
@@ -45,7 +44,7 @@ class Layer:
         return FedmineError(f"{self.label}: {text}")
 
     def warn(self, text: str) -> None:
-        warnings.warn(printable(f"{self.label}: {text}"), DataWarning, _callers_level())
+        warn(f"{self.label}: {text}")
 
     def is_copy_of(self, other: "Layer") -> bool:
         is_alike = (self.ids, self.properties, self.crs) == (other.ids, other.properties, other.crs)

@@ -11,7 +11,8 @@ from federation.errors import FedmineError
 from federation.job.spec import Job
 from federation.observer import Observer
 from federation.tally.interface import ALONE
-from fedmine.inputs import DataWarning, as_source
+from fedmine.data_warning import DataWarning
+from fedmine.inputs import as_source
 from fedmine.simulation.options import Simulation
 from fedmine.simulation.sites import make_datasets
 from site_node.reading.read import sources_of

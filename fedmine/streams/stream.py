@@ -2,7 +2,6 @@
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -19,8 +18,8 @@ from federation.streams.periods import Calendar, now, ticks, written
 from federation.streams.round_plan import late_end, next_plan
 from federation.streams.state import Round, Span, StreamState, adjusted, chosen_in, pause_notice
 from federation.tally.interface import ALONE
-from federation.text import printable
-from fedmine.inputs import DataWarning, _callers_level, read_input, sort_options
+from fedmine.data_warning import warn
+from fedmine.inputs import read_input, sort_options
 from fedmine.item_list import read_items
 from fedmine.outputs.folder import STATE, as_folder
 from fedmine.progress import observer_for
@@ -155,7 +154,7 @@ class Stream(StreamView):
                     if not started:
                         raise
                     if problems.get(feed.owner) != str(error):
-                        _warn(f"{error}; its records wait")
+                        warn(f"{error}; its records wait")
                     problems[feed.owner] = str(error)
             started = started or all(feed.is_read for feed in feeds)
             # Files that are written together belong in one round.
@@ -177,7 +176,7 @@ class Stream(StreamView):
         owner = f"{feed.owner}: " if self._site_name(feed.owner) else ""
         try:
             for text in feed.refresh(self.state.reached):
-                _warn(owner + text)
+                warn(owner + text)
         except FedmineError as error:
             raise FedmineError(f"{owner}{error}") from None
 
@@ -274,7 +273,3 @@ class Stream(StreamView):
                 f"at is before the last round ({written(starts[-1])}); late records join the next"
             )
         return start, last + 1 if isinstance(last, int) else last + TICK
-
-
-def _warn(text: str) -> None:
-    warnings.warn(printable(text), DataWarning, _callers_level())

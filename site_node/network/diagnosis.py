@@ -23,6 +23,10 @@ from site_node.network.connection import UnreachedError
 _SECONDS = 5.0
 _PROXY_VARIABLES = ("grpc_proxy", "https_proxy", "http_proxy")
 _EXEMPTIONS = ("no_grpc_proxy", "no_proxy")
+_NOT_ACCEPTED = (
+    "it is the right coordinator, but it does not accept this site's card; "
+    "ask its operator to run 'fedmine coordinator add' with it, then join the new roster"
+)
 _REFUSALS = {
     "403": "the proxy forbids it; ask its operator to allow CONNECT to that host and port",
     "407": "the proxy wants a user and password; set proxy to http://USER:PASSWORD@HOST:PORT",
@@ -36,6 +40,8 @@ def diagnose(membership: Membership, error: PartyLostError) -> PartyLostError:
         problem = _REFUSALS.get(refusal[1], "the proxy cannot reach it; check the address")
     else:
         problem = _expired(membership) or _retrace(membership, proxy)
+        if problem == _NOT_ACCEPTED and "deadline exceeded" in details.lower():
+            problem = "it is the right coordinator, but it is too busy to answer; try again later"
     return PartyLostError(
         COORDINATOR, f"cannot be reached at {membership.address}{way}: {problem} (gRPC: {details})"
     )
@@ -111,10 +117,7 @@ def _judge(membership: Membership, plain: socket.socket) -> str:
             "the server there does not have the coordinator's card from the pinned roster; "
             "the key was rotated (join the new roster), or a proxy opens TLS (have it pass TCP on)"
         )
-    return (
-        "it is the right coordinator, but it does not accept this site's card; "
-        "ask its operator to run 'fedmine coordinator add' with it, then join the new roster"
-    )
+    return _NOT_ACCEPTED
 
 
 def _certificate_at(plain: socket.socket) -> bytes | None:

@@ -15,11 +15,10 @@ import polars as pl
 from federation.arrays import Int32s, Int64s, offsets_of
 from federation.data.dataset import Dataset
 from federation.data.dataset_codec import decode_dataset, encode_dataset
-from federation.data.records import Records
+from federation.data.records import Records, records_of
 from federation.data.row_selection import count_items, take_rows
 from federation.node.files import storing, write_whole
 from site_node.partitions.store import Written, write_partition
-from site_node.reading.records.entries import records_of
 from site_node.reading.records.line_groups import ID_MARK, Grouping
 
 

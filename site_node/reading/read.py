@@ -7,13 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scipy import sparse
-
 from federation.data.dataset import Dataset
 from federation.errors import FedmineError
 from federation.job.spec import Job
 from federation.names import item_name
-from site_node.reading.formats.frames import is_frame
+from site_node.reading.formats.frames import is_frame, is_sparse
 from site_node.reading.formats.open import Opened, open_source
 from site_node.reading.records.baskets import Lines, read_lines
 from site_node.reading.records.layouts import read_table
@@ -64,7 +62,7 @@ def sources_of(data: Any) -> list[Source]:
 def _is_source(value: Any) -> bool:
     if isinstance(value, str):
         return is_url(value) or os.path.exists(value) or bool(Path(value).suffix[1:].isalpha())
-    return isinstance(value, Source | os.PathLike) or is_frame(value) or sparse.issparse(value)
+    return isinstance(value, Source | os.PathLike) or is_frame(value) or is_sparse(value)
 
 
 def read_opened(opened: Opened, source: Source, job: Job | None) -> Dataset:

@@ -8,10 +8,10 @@ import polars as pl
 
 from federation.arrays import UInt64s
 from federation.data.dataset import Dataset
+from federation.data.records import records_of
 from federation.errors import FedmineError
 from federation.streams.periods import Calendar
 from federation.streams.round_plan import Readiness
-from site_node.reading.records.entries import records_of
 from site_node.reading.records.merge import merge
 from site_node.reading.source import Source
 from site_node.reading.values.normalise import distinct

@@ -33,7 +33,7 @@ def test_import_and_help_load_no_engine(code):
 def test_mining_alone_loads_only_what_it_needs():
     modules = loaded_by("import fedmine; fedmine.mine([['a', 'b']], min_count=1).itemsets")
     assert "numba" in modules
-    assert not modules & {"cryptography", "grpc", "networkx", "rich", "typer"}
+    assert not modules & {"cryptography", "grpc", "networkx", "rich", "typer", "scipy.sparse"}
 
 
 def test_every_public_name_resolves():

@@ -9,7 +9,7 @@ import pytest
 
 import fedmine
 from fedmine import FedmineError
-from fedmine.inputs import DataWarning
+from fedmine.data_warning import DataWarning
 
 TESTS = Path(__file__).parents[1]
 ADULT = TESTS.parents[1] / "shared" / "data" / "adult.csv"

@@ -12,7 +12,7 @@ from federation.kinds.itemsets.extra_items import ExtraItems
 from federation.kinds.numbers.sums import Scale
 from fedmine import FedmineError, Source
 from fedmine.cli import app
-from fedmine.inputs import DataWarning
+from fedmine.data_warning import DataWarning
 from fedmine.tables.site_support import SiteRecords
 from site_node.reading.read import read_site
 from tests.extra_items.support import DATA, assert_same, needs_data

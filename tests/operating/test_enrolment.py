@@ -10,9 +10,12 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from coordinator.scheduler import Scheduler
 from federation.errors import FedmineError, PartyError
 from federation.members.identity import Identity
 from federation.wire import grpc_call
+from federation.wire.wire_pb2 import Reply
+from fedmine.client import Client
 from site_node.network import coordinator_client
 from site_node.network.connection import open_channel
 from tests.operating.world import DATASET, HUB, PATIENCE, SITES, eventually
@@ -200,3 +203,11 @@ def test_the_standard_health_check_answers_a_member(make):
     with open_channel(member.identity, member.roster, member.address) as channel:
         answer = HealthStub(channel).Check(HealthCheckRequest(), timeout=PATIENCE)
     assert answer.status == HealthCheckResponse.SERVING
+
+
+def test_a_coordinator_that_is_slow_to_answer_does_not_blame_the_card(make, monkeypatch):
+    world, told = make().start(HUB), threading.Event()
+    world.callback(told.set)
+    monkeypatch.setattr(Scheduler, "answer", lambda *_: told.wait(PATIENCE) and Reply())
+    with Client("a", patience=0.3) as client, pytest.raises(PartyError, match="too busy"):
+        client.jobs()

@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 from scipy import sparse
 
+from federation.data.records import records_of
 from federation.errors import FedmineError
 from site_node.reading.read import read_site
-from site_node.reading.records.entries import records_of
 from site_node.reading.source import Source
 from site_node.reading.values.normalise import distinct
 from tests.reading.support import baskets, contents, warnings

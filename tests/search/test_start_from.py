@@ -52,6 +52,8 @@ def passes(records, **options):
 def test_one_pass_serves_unless_the_border_moves(monkeypatch):
     assert passes(DEEP) == 1
     monkeypatch.setattr(ahead, "_FEW", 0)
+    assert passes(DEEP) == 2  # all pairs pass, so the larger sizes go together
+    monkeypatch.setattr(ahead, "_HOPEFUL_RATE", 2)
     earlier = fedmine.mine(DEEP, min_count=10, max_size=None)
     assert passes(DEEP) == 5
     assert passes(DEEP + DEEP[:5], start_from=earlier) == 1

@@ -10,7 +10,7 @@ import fedmine
 from federation.errors import FedmineError
 from federation.steps import top_k
 from federation.tally.disclosures import Disclosure
-from fedmine.inputs import DataWarning
+from fedmine.data_warning import DataWarning
 from tests import oracle
 from tests.federated.splits import SPLITS, deal, draw_records
 from tests.federated.world import watch_job

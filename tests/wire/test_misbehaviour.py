@@ -8,7 +8,7 @@ from federation.wire.connection_end import ConnectionEnd
 from federation.wire.credit import LEAST_COST, MAX_UNREAD
 from federation.wire.deadlines import Deadlines
 from federation.wire.endpoint import Endpoint
-from federation.wire.frames import AttemptId, decode
+from federation.wire.frames import AttemptId, decode, frames_of
 from federation.wire.grpc_call import MAX_FRAME
 from federation.wire.wire_pb2 import Credit, End, Frame, Message, Offer, Ready
 from tests.wire.test_transport import PARTIES, greet
@@ -19,6 +19,7 @@ def message(size, party="a", label="x"):
     return {"message": Message(party=party, label=label, payload=bytes(size))}
 
 
+BUNDLE = Frame(job_id="job", attempt=1, bundle={}).SerializeToString()
 FAULTS = {
     "window": (message(2**20), MAX_UNREAD // 2**20 + 1, "sent more than its window allows"),
     "tiny": (message(0), MAX_UNREAD // LEAST_COST, "sent more than its window allows"),
@@ -29,6 +30,8 @@ FAULTS = {
     "rejoin": ({"ready": Ready()}, 1, "joined twice"),
     "offer": ({"offer": Offer()}, 1, "sent a frame out of turn"),
     "garbage": ({"data": b"\xff\xff\xff"}, 1, "sent a malformed frame"),
+    "bundled garbage": ({"bundle": {"frames": [b"\xff"]}}, 1, "sent a malformed frame"),
+    "nested": ({"bundle": {"frames": [BUNDLE]}}, 1, "sent a frame out of turn"),
 }
 
 
@@ -99,3 +102,15 @@ def test_credit_from_a_peer_that_reads_nothing_cannot_fill_our_memory():
 def test_unknown_fields_are_not_relayed():
     known = Frame(**message(1)).SerializeToString()
     assert decode(known + b"\xfa\x07\x64" + bytes(100), "b").SerializeToString() == known
+
+
+def test_frames_that_wait_together_travel_together_and_in_order():
+    link, sizes = ConnectionEnd("b", Deadlines()), [1, 2, 2**20, 3, *[2**16] * 9]
+    for size in sizes:
+        link.post(Frame(**message(size)), size)
+    link.post(Frame(ready=Ready()))
+    link.close()
+    sent = list(link.outgoing())
+    assert len(sent) == 5 and max(map(len, sent)) <= MAX_FRAME
+    first, *rest = frames_of(sent, "b")
+    assert first.HasField("ready") and [len(frame.message.payload) for frame in rest] == sizes

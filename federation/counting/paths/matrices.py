@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from federation.arrays import Int32Matrix, Int32s
+from federation.arrays import Int32Matrix
 from federation.data.records import Records
 
 Matrix: TypeAlias = "scipy.sparse.csr_array[Any]"
@@ -25,8 +25,3 @@ def incidence(records: Records) -> Matrix:
     """A row for each record, and a column for each item."""
     cells = np.ones(len(records.items), np.bool_), records.items.copy(), records.offsets.copy()
     return scipy.sparse.csr_array(cells, shape=(len(records), records.item_count))
-
-
-def rows_of(matrix: Matrix) -> Int32s:
-    """The row of each stored entry."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from federation.arrays import Floats, offsets_of
+from federation.arrays import Floats, offsets_of, renumbering
 from federation.data.dataset import ITEM_SCHEMA, Dataset
 from federation.data.records import Records
 from federation.data.row_selection import renumber_items
@@ -74,7 +74,7 @@ def with_bins(
                 f"a bin of {label}; rename it, or give its source a prefix"
             )
         items, kept = dataset.items.filter(~known), ~known.to_numpy()
-        left = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)
+        left = renumbering(kept)
         records = renumber_items(dataset.records, left, len(items))
         dataset = replace(dataset, records=records, items=items, label_records=None)
     given = ~np.isnan(values)

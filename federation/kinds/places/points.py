@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from federation.arrays import Bools, FloatMatrix, Int32s
+from federation.arrays import Bools, FloatMatrix, Int32s, renumbering
 from federation.data.dataset import Dataset
 from federation.data.records import Records
 from federation.data.row_selection import renumber_items
@@ -62,7 +62,7 @@ def _region_items(job: Job, dataset: Dataset) -> Bools:
 
 def _only(dataset: Dataset, kept: Bools, noun: str, advice: str) -> Records:
     """The records with only these items, of which each may have one."""
-    numbers = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+    numbers = renumbering(kept)
     records = renumber_items(dataset.records, numbers, int(kept.sum()))
     for row in np.flatnonzero(np.diff(records.offsets) > 1)[:1].tolist():
         held = records.items[records.offsets[row] :][:2]

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 
-from federation.arrays import Bools, Int32Matrix, Int32s, UInt64s, offsets_of
-from federation.counting.paths.matrices import Matrix, pattern, rows_of
+from federation.arrays import Bools, Int32Matrix, Int32s, UInt64s, offsets_of, owners_of
+from federation.counting.paths.matrices import Matrix, pattern
 from federation.counting.paths.path_counts import path_counts
 from federation.counting.sparse import entries_of
 from federation.errors import LimitError
@@ -56,7 +56,7 @@ class TieGraph:
                 f"the link values tie more than {max_ties:,} pairs of records; lower "
                 "max_link_size, leave out a links column whose values are common, or raise max_ties"
             )
-        value = rows_of(holders)
+        value = owners_of(holders.indptr)
         value, record = value[tying[value]], holders.indices[tying[value]]
         tied = np.flatnonzero(np.bincount(record, minlength=count))
         self.handles, order = _draw_handles(len(tied))
@@ -75,7 +75,7 @@ class TieGraph:
 
     def edges(self, near: Bools | None = None) -> Int32Matrix:
         """Each edge once, or those with an end that is `near`."""
-        one, other = rows_of(self.adjacency), self.adjacency.indices
+        one, other = owners_of(self.adjacency.indptr), self.adjacency.indices
         kept = one < other
         if near is not None:
             kept &= near[one] | near[other]
@@ -136,7 +136,7 @@ def _draw_handles(count: int) -> tuple[UInt64s, Int32s]:
 def _without_loops(matrix: Matrix) -> Matrix:
     """In rising order, since the product's own order would tell which values made each edge."""
     cleared = scipy.sparse.csr_array(matrix)
-    cleared.data &= rows_of(cleared) != cleared.indices
+    cleared.data &= owners_of(cleared.indptr) != cleared.indices
     cleared.eliminate_zeros()
     cleared.sort_indices()
     return cleared

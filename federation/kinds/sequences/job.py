@@ -6,9 +6,9 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from federation.arrays import Int32s, offsets_of
+from federation.arrays import Int32s
 from federation.data.dataset import Dataset
-from federation.data.records import Records
+from federation.data.records import Records, records_of
 from federation.errors import FedmineError
 from federation.job.outcome import Findings, Local
 from federation.job.spec import Job
@@ -51,7 +51,7 @@ def timed_events(job: Job, dataset: Dataset) -> tuple[pl.DataFrame, Records, str
         return events, dataset.records, None
     events = events.drop_nulls("time")
     warning = f"items without a time are in no sequence; left out {untimed:,} of them"
-    return events, records_of(events, dataset.records), warning
+    return events, records_in(events, dataset.records), warning
 
 
 def _events(job: Job, dataset: Dataset) -> pl.DataFrame:
@@ -85,10 +85,9 @@ def events_in(joined: Joined, events: pl.DataFrame) -> pl.DataFrame:
     return events.filter(joined.counted[events["record"].to_numpy()])
 
 
-def records_of(events: pl.DataFrame, like: Records) -> Records:
-    held = events.select("record", "item").unique().sort("record")
-    lengths = np.bincount(held["record"].to_numpy(), minlength=len(like))
-    return Records(offsets_of(lengths), held["item"].to_numpy(), like.item_count)
+def records_in(events: pl.DataFrame, like: Records) -> Records:
+    pairs = events["record"].to_numpy(), events["item"].to_numpy()
+    return records_of(*pairs, len(like), like.item_count)
 
 
 def search_in(

@@ -11,7 +11,7 @@ from federation.data.records import Records
 from federation.job.outcome import Findings, Outcome, arrived_at
 from federation.job.spec import Job
 from federation.kinds.sequences import SEQUENCES
-from federation.kinds.sequences.job import events_in, records_of, search_in, timed_events
+from federation.kinds.sequences.job import events_in, records_in, search_in, timed_events
 from federation.kinds.sequences.steps import Sequences
 from federation.kinds.sequences.tree import stored
 from federation.privacy.caps import count_lengths, cut
@@ -42,7 +42,7 @@ def mine_sequences_privately(job: Job, dataset: Dataset, party: Party) -> Findin
     )
     is_kept = np.zeros(len(events), np.bool_)
     is_kept[cut(histories, wanted, levels.cap).items] = True
-    vocabulary = settle_items(likely, records_of(events.filter(is_kept), records), levels, job)
+    vocabulary = settle_items(likely, records_in(events.filter(is_kept), records), levels, job)
 
     events = events.with_columns(item=pl.when(pl.Series(is_kept)).then("item").otherwise(-1))
     search = search_in(events, job, vocabulary.numbers, len(vocabulary.items), party, threshold)

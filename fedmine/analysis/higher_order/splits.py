@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from federation.arrays import Floats, Int32Matrix, Int32s, Int64s, Out
+from federation.arrays import Floats, Int32Matrix, Int32s, Int64s, Out, owners_of
 from federation.counting.itemsets import Itemsets, subset_rows
 from federation.counting.sparse import row_starts
 from federation.kernels import kernel
@@ -33,7 +33,7 @@ class Splits:
     # The largest matrix of a job is used without these two, which would more than double it.
     @cached_property
     def left(self) -> Int32s:
-        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
+        return owners_of(self.starts)
 
     @cached_property
     def counts(self) -> Int64s:

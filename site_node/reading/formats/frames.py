@@ -14,6 +14,11 @@ from site_node.reading.values.as_text import column_of, series_of
 _TYPES = {"b": pl.Boolean, "i": pl.Int64, "u": pl.UInt64, "f": pl.Float64}
 
 
+def is_sparse(data: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(data))
+
+
 def is_frame(data: Any) -> bool:
     pandas = sys.modules.get("pandas")
     return isinstance(data, pl.DataFrame | pl.LazyFrame) or (

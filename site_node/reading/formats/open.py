@@ -4,25 +4,27 @@ import io
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from federation.data.out_of_core import needs_whole
 from federation.errors import FedmineError
 from site_node.reading.budget import budget_of
 from site_node.reading.formats import json_lines, parquet, workbook
 from site_node.reading.formats.containers import dict_lines, list_lines
-from site_node.reading.formats.frames import is_frame, table_of
+from site_node.reading.formats.frames import is_frame, is_sparse, table_of
 from site_node.reading.formats.text.read import open_grid, open_text, utf8_lines
 from site_node.reading.records.baskets import Lines
 from site_node.reading.source import Source
 from site_node.reading.table import Table
 from site_node.reading.values.as_text import is_collection
 
-Opened = Table | Lines | sparse.sparray
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+Opened: TypeAlias = "Table | Lines | sparray"
 
 _OTHER_FORMATS = {
     *(".xml", ".html", ".toml", ".feather", ".arrow", ".pdf", ".docx"),
@@ -100,9 +102,11 @@ def _open_memory(data: Any, source: Source, private: bool) -> Opened:
             "columns do not apply; pass a frame, or a dict from key to items"
         )
     if isinstance(data, np.ndarray) and data.dtype == np.bool_:
-        data = sparse.csr_array(data)
-    if sparse.issparse(data):
-        return cast(sparse.sparray, data)
+        from scipy.sparse import csr_array  # SciPy is slow to import
+
+        data = csr_array(data)
+    if is_sparse(data):
+        return cast("sparray", data)
     if isinstance(data, np.ndarray) and data.dtype.kind in "iuf" and source.layout is None:
         raise FedmineError(
             "an array of numbers may hold flags or items; pass array != 0, or set layout=baskets"

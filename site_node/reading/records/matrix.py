@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from federation.arrays import Int32s, Int64s, Out
+from federation.arrays import Int32s, Int64s, owners_of, renumbering
 from federation.data.dataset import Dataset
-from federation.data.records import Records
+from federation.data.records import Records, records_of
 from federation.errors import FedmineError
 from federation.job.spec import MAX_RECORDS, Job
 from federation.kernels import kernel
-from site_node.reading.records.entries import Entries, assemble, records_of
+from site_node.reading.records.entries import Entries, assemble
 from site_node.reading.records.line_groups import Grouping
 from site_node.reading.records.rename import Renaming
 from site_node.reading.records.row_filter import in_period
@@ -33,7 +32,7 @@ def read_matrix(matrix: Any, source: Source, job: Job | None, renaming: Renaming
     records, columns = _in_place(matrix) or _rebuilt(matrix)
     labels = pl.Series(columns).cast(pl.String)
     if renaming.names or source.prefix:
-        rows = np.repeat(np.arange(len(records), dtype=np.int32), np.diff(records.offsets))
+        rows = owners_of(records.offsets)
         entries = renaming.items(Entries(rows, records.items, labels))
         return assemble([entries], Grouping.by_line(len(records)), source)
     # `clear` would take longer than the pass over a small matrix does.
@@ -55,21 +54,22 @@ def _in_place(matrix: Any) -> tuple[Records, Int64s] | None:
         return None
     offsets = np.ascontiguousarray(matrix.indptr, np.int64)
     items = np.ascontiguousarray(matrix.indices[: matrix.nnz], np.int32)
-    last_row = np.full(width, -1, np.int32)
-    state = _survey(offsets, items, last_row)
+    state = _survey(offsets, items, width)
     if state == _DAMAGED:
         raise FedmineError("the matrix has indices outside its shape; build it again")
     if state == _REPEATS:
         return None
-    used = last_row >= 0
-    columns = np.flatnonzero(used)
+    records = Records(offsets, items, width)
+    columns = np.flatnonzero(records.holders)
+    if len(columns) == width:
+        return records, columns
     if len(columns) and columns[-1] >= len(columns):
-        items = (np.cumsum(used, dtype=np.int32) - 1).take(items)
+        items = renumbering(records.holders > 0).take(items)
     return Records(offsets, items, len(columns)), columns
 
 
 def _rebuilt(matrix: Any) -> tuple[Records, Int64s]:
-    entries = sparse.coo_array(matrix)
+    entries = matrix.tocoo()
     present = (entries.data != 0) & ~np.isnan(entries.data)
     rows, items = entries.row[present].astype(np.int32), entries.col[present]
     items, columns = distinct(pl.Series(items))
@@ -77,9 +77,8 @@ def _rebuilt(matrix: Any) -> tuple[Records, Int64s]:
 
 
 @kernel
-def _survey(offsets: Int64s, items: Int32s, last_row: Out[Int32s]) -> int:
-    """Note a row that holds each item, and find any item twice in a row."""
-    width = np.uint32(len(last_row))
+def _survey(offsets: Int64s, items: Int32s, width: int) -> int:
+    """Finds any index out of range, and any item twice in a row."""
     # Rows that all rise have no repeats. That takes no branch an entry, so it vectorises.
     earlier, later = items[:-1], items[1:]
     falls, highest = 0, np.uint32(items[0] if len(items) else 0)
@@ -95,9 +94,8 @@ def _survey(offsets: Int64s, items: Int32s, last_row: Out[Int32s]) -> int:
         if 0 < start < end:
             falls -= items[start] <= items[start - 1]
     if not falls:
-        for at in range(len(items)):
-            last_row[np.uint32(items[at])] = 0
         return _CLEAN
+    last_row = np.full(width, -1, np.int32)
     for row in range(len(offsets) - 1):
         held = items[offsets[row] : offsets[row + 1]]
         for at in range(len(held)):

@@ -9,9 +9,9 @@ import polars as pl
 
 from federation.arrays import Int32s, Int64s
 from federation.data.dataset import ROLES, Dataset, row_numbers
+from federation.data.records import records_of
 from federation.data.row_selection import count_items
 from federation.linkage.summary import linkage_table
-from site_node.reading.records.entries import records_of
 from site_node.reading.records.events import merged_events
 from site_node.reading.records.identities import linked
 from site_node.reading.records.line_groups import Grouping, made_distinct
