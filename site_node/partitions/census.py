@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from federation.arrays import Int32s, Int64s
+from federation.data.records import records_of
 from federation.job.spec import Job
 from site_node.partitions.pieces import Piece
 from site_node.reading.formats.frames import table_of
@@ -98,7 +99,7 @@ class Reader:
                 self.renaming,
             )
         piece.write(
-            entries.records_of(held.records, held.numbers, grouping.count, len(held.spellings)),
+            records_of(held.records, held.numbers, grouping.count, len(held.spellings)),
             identities,
         )
         return found

@@ -33,7 +33,14 @@ def test_import_and_help_load_no_engine(code):
 def test_mining_alone_loads_only_what_it_needs():
     modules = loaded_by("import fedmine; fedmine.mine([['a', 'b']], min_count=1).itemsets")
     assert "numba" in modules
-    assert not modules & {"cryptography", "grpc", "networkx", "rich", "typer", "scipy.sparse"}
+    assert not modules & {"cryptography", "grpc", "networkx", "rich", "typer"}
+
+
+def test_the_command_mines_a_file_without_scipy_matrices(tmp_path):
+    (path := tmp_path / "baskets.txt").write_text("a b\na c\na b c\n")
+    arguments = ["fedmine", "mine", str(path), "--min-count", "2", "--out", str(tmp_path / "out")]
+    modules = loaded_by(f"import fedmine.cli; sys.argv = {arguments}; fedmine.cli.main()")
+    assert "numba" in modules and not modules & {"scipy.sparse", "scipy.linalg"}
 
 
 def test_every_public_name_resolves():

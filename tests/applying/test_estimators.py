@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from fedmine import FedmineError
 from fedmine.sklearn import ItemsetFeatures, RuleClassifier
 
-pytestmark = pytest.mark.filterwarnings("ignore::fedmine.inputs.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::fedmine.DataWarning")
 
 FLAGS = np.array([[row % 2, row // 2 % 2, row % 3 == 0] for row in range(120)], bool)
 # Two classes that differ only in case, and that no single column tells apart.

@@ -164,7 +164,7 @@ def test_mistakes_are_named(people, shop):
 
 
 @pytest.mark.skipif(not ADULT.exists(), reason="needs the Adult data set")
-@pytest.mark.filterwarnings("ignore::fedmine.inputs.DataWarning")
+@pytest.mark.filterwarnings("ignore::fedmine.DataWarning")
 def test_held_out_accuracy_on_adult():
     adult = pl.read_csv(ADULT).drop("fnlwgt", "education-num")
     bins = {"age": 4, "hours-per-week": 4, "capital-gain": [1, 5000], "capital-loss": [1]}

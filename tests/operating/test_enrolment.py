@@ -205,7 +205,7 @@ def test_the_standard_health_check_answers_a_member(make):
     assert answer.status == HealthCheckResponse.SERVING
 
 
-def test_a_coordinator_that_is_slow_to_answer_does_not_blame_the_card(make, monkeypatch):
+def test_a_coordinator_that_is_slow_to_answer_does_not_blame_the_card(make, cli, monkeypatch):
     world, told = make().start(HUB), threading.Event()
     world.callback(told.set)
     monkeypatch.setattr(Scheduler, "answer", lambda *_: told.wait(PATIENCE) and Reply())
