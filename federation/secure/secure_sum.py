@@ -5,6 +5,7 @@ to its vector: a Toeplitz hash under a key that the coordinator lacks. The hash 
 tags add up to those of the sum.
 """
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,26 +16,37 @@ from federation.kernels import kernel_for
 from federation.secure.channel import BLOCK_BYTES, Channel
 from federation.secure.keys import Secret
 from federation.secure.rings import Elements
-from federation.transport import COORDINATOR
+from federation.transport import COORDINATOR, WINDOW
 
 TAGS = 40
 """Each catches a change with a chance of one half or more, whatever the ring."""
+_LEAST_BYTES = 2**17 + 2**10
+_MOST_UNREAD = WINDOW // BLOCK_BYTES - 2
+"""Blocks. With more, the coordinator and a site could both wait to send."""
 
 
 def add_for_all(
     channel: Channel, key: Secret | None, label: str, vector: Elements, *, checked: bool
 ) -> None:
     """Make every party's `vector` the sum. It can be `checked` only if the coordinator's is 0."""
-    blocks = list(_blocks(label, vector))
+    # With a few blocks, the first sums come down while the last parts go up.
+    blocks = _blocks(label, vector, min(max(vector.nbytes // 4, _LEAST_BYTES), BLOCK_BYTES))
     if key is None:
-        sums = [_add_masked(channel, *block, channel.sites) for block in blocks]
-        for (step, block), message in zip(blocks, sums, strict=True):
+        for step, block in blocks:
+            message = _add_masked(channel, step, block, channel.sites)
             block += message[:-TAGS]
             message[:-TAGS] = block
             for site in channel.sites:
                 channel.send(site, step, message)
         return
-    checks = []
+
+    def receive(step: str, block: Elements, stream: Elements, pad: Elements) -> None:
+        message = channel.receive(COORDINATOR, step, block.dtype, (len(block) + TAGS,))
+        block[:] = message[:-TAGS]
+        if checked:
+            _check(step, stream, block, message[-TAGS:] - pad)
+
+    unread: deque[tuple[str, Elements, Elements, Elements]] = deque()
     for step, block in blocks:
         # The coordinator sees this sum, so bare tags would tell it of their key.
         stream, pad = _stream(key, step, block), key.mask(f"{step} pad", block.dtype, (TAGS,))
@@ -42,12 +54,11 @@ def add_for_all(
         if channel.me == channel.sites[0]:
             message[-TAGS:] += pad
         channel.send(COORDINATOR, step, _masked(channel, step, message))
-        checks.append((stream, pad))
-    for (step, block), (stream, pad) in zip(blocks, checks, strict=True):
-        message = channel.receive(COORDINATOR, step, block.dtype, (len(block) + TAGS,))
-        block[:] = message[:-TAGS]
-        if checked:
-            _check(step, stream, block, message[-TAGS:] - pad)
+        unread.append((step, block, stream, pad))
+        if len(unread) > _MOST_UNREAD:
+            receive(*unread.popleft())
+    for sent in unread:
+        receive(*sent)
 
 
 def add_for_one(
@@ -59,7 +70,7 @@ def add_for_one(
     it takes them off itself.
     """
     senders = tuple(site for site in channel.sites if site != receiver)
-    for step, block in _blocks(label, vector):
+    for step, block in _blocks(label, vector, BLOCK_BYTES):
         if key is None:
             message = _add_masked(channel, step, block, senders)
             if receiver == COORDINATOR:
@@ -78,8 +89,8 @@ def add_for_one(
             channel.send(COORDINATOR, step, _masked(channel, step, _tagged(stream, block)))
 
 
-def _blocks(label: str, vector: Elements) -> Iterator[tuple[str, Elements]]:
-    length = BLOCK_BYTES // vector.itemsize - TAGS
+def _blocks(label: str, vector: Elements, size: int) -> Iterator[tuple[str, Elements]]:
+    length = size // vector.itemsize - TAGS
     for start in range(0, len(vector), length):
         yield f"{label} sum {start}", vector[start : start + length]
 

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from federation.arrays import Bools, Int32s, owners_of
 from federation.data.dataset import ITEM_SCHEMA, Dataset
@@ -26,6 +25,7 @@ from fedmine.data_warning import warn
 from fedmine.inputs import as_source, sort_options
 from fedmine.tables.find_items import named
 from site_node.reading.budget import budget_of
+from site_node.reading.formats.frames import is_sparse
 from site_node.reading.read import sources_of
 from site_node.reading.source import Source
 from site_node.reading.values.as_text import is_collection
@@ -108,7 +108,7 @@ class OwnRecords:
 
 def is_one_row(data: Any) -> bool:
     """Whether it is a dict from column to value, and not from key to items."""
-    if not isinstance(data, Mapping) or sparse.issparse(data):
+    if not isinstance(data, Mapping) or is_sparse(data):
         return False
     return not any(is_collection(type(value)) for value in data.values())
 

@@ -37,7 +37,7 @@ def test_mining_alone_loads_only_what_it_needs():
 
 
 def test_the_command_mines_a_file_without_scipy_matrices(tmp_path):
-    (path := tmp_path / "baskets.txt").write_text("a b\na c\na b c\n")
+    (path := tmp_path / "baskets.txt").write_text("a,b\na,c\na,b,c\n")
     arguments = ["fedmine", "mine", str(path), "--min-count", "2", "--out", str(tmp_path / "out")]
     modules = loaded_by(f"import fedmine.cli; sys.argv = {arguments}; fedmine.cli.main()")
     assert "numba" in modules and not modules & {"scipy.sparse", "scipy.linalg"}
