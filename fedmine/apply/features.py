@@ -12,19 +12,19 @@ from federation.steps.vocabulary import places_in
 from fedmine.apply.matches import Patterns, find_matches
 from fedmine.apply.own_records import OwnRecords, compared
 
-_CELL_BYTES, _ROW_BYTES = 8, 100
-
 if TYPE_CHECKING:
     from scipy import sparse
 
+_CELL_BYTES, _ROW_BYTES = 8, 100
+
 
 def itemset_matrix(own: OwnRecords, itemsets: pl.DataFrame) -> "sparse.csr_array[np.int32]":
+    from scipy import sparse  # it is slow to import
+
     found = find_matches(own, _patterns(own, itemsets), match_bytes=_CELL_BYTES)
     # Some of scikit-learn's solvers refuse wide indices.
     offsets: Any = found.offsets.astype(np.int32 if len(found.patterns) < 2**31 else np.int64)
     ones = np.ones(len(found.patterns), np.int32)
-    from scipy import sparse  # it is slow to import
-
     return sparse.csr_array((ones, found.patterns, offsets), (len(own), len(itemsets)))
 
 
