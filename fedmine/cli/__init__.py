@@ -52,9 +52,9 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Without `arguments`, the process is the command's own."""
-    process.share_one_heap()
     if arguments is None:
         arguments = sys.argv[1:]
+        process.share_one_heap()
         process.start_quickly()
     reuse_freed_memory()
     first, *rest = arguments or ["--help"]

@@ -99,6 +99,13 @@ def test_progress_is_silent_unless_asked_for(run, baskets, capsys):
     assert "read 120 records with 10 items" in err
 
 
+def test_a_program_that_runs_a_command_keeps_its_own_heap_and_imports(monkeypatch, cli):
+    changed = []
+    for setting in ("share_one_heap", "start_quickly"):
+        monkeypatch.setattr(f"fedmine.process.{setting}", lambda: changed.append(True))
+    assert "fedmine" in cli("--version").out and not changed
+
+
 def test_a_command_loads_no_other_command_and_no_extras_of_numba(tmp_path):
     (tmp_path / "a.csv").write_text("a,b\na,b,c\n")
     arguments = ["fedmine", "mine", str(tmp_path / "a.csv"), "--quiet"]
