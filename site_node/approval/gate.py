@@ -133,7 +133,7 @@ class Gate:
     def reject(self, job_id: str, reason: str, by: str) -> None:
         told = "its operator rejected it" + (f": {peer_text(reason)}" if reason else "")
         if not self._store.conclude(job_id, Stage.REJECTED, told, by=by):
-            raise FedmineError(f"job {job_id} is over: it is {self._entry(job_id).stage}")
+            raise FedmineError(f"job {job_id} is over ({self._entry(job_id).stage})")
 
     def sweep(self) -> None:
         """Delete the copies of data that no job needs any more."""

@@ -81,6 +81,8 @@ def test_a_form_sent_twice_is_one_job_and_an_analyst_cancels_only_the_sites_own(
     analyst.post(f"jobs/{own}/cancel")
     assert [world.client().status(job).state for job in (own, theirs)] == ["cancelled", "waiting"]
     assert "was cancelled" in analyst.get(f"jobs/{own}/download").text
+    for path in (f"jobs/{own}/cancel", f"approvals/{own}/reject"):  # nothing is left to confirm
+        assert visitor("operator").get(path).headers["Location"].endswith(f"jobs/{own}")
     assert "has no result" in analyst.get(f"jobs/{theirs}/report").text
 
 

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from federation.errors import FedmineError
-from fedmine.console.pages.jobs import status_of
+from fedmine.console.pages.jobs import confirmation, status_of
 from fedmine.console.visit import Visit
 
 
@@ -33,8 +33,7 @@ def approve(visit: Visit, job: str) -> Response:
 
 
 def confirm_withdrawal(visit: Visit, job: str) -> Response:
-    _, signed, outage = status_of(visit, job)
-    return visit.page("confirm", signed=signed, outage=outage, action="Withdraw the approval")
+    return confirmation(visit, *status_of(visit, job), "Withdraw the approval")
 
 
 def reject(visit: Visit, job: str) -> Response:

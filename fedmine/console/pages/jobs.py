@@ -51,7 +51,7 @@ def show(visit: Visit, job: str) -> Response:
     if decides := visit.party.is_site and visit.is_approver:
         with visit.party.site_store() as store:
             entry = store.entry(job)
-    is_open = status.state in (*OPEN_STATES, *OPEN_STAGES)
+    is_open = _is_open(status)
     has_rounds = status.is_stream and bool(status.rounds or (outage and status.attempt))
     return visit.page(
         "job",
@@ -71,7 +71,16 @@ def show(visit: Visit, job: str) -> Response:
 def confirm_cancel(visit: Visit, job: str) -> Response:
     status, signed, outage = status_of(visit, job)
     _check_may_cancel(visit, status)
-    return visit.page("confirm", signed=signed, outage=outage, action="Cancel the job")
+    return confirmation(visit, status, signed, outage, "Cancel the job")
+
+
+def confirmation(
+    visit: Visit, status: JobStatus, signed: SignedJob, outage: str, action: str
+) -> Response:
+    """Asks before a job is stopped. One that has ended meanwhile shows how."""
+    if not (outage or _is_open(status)):
+        return visit.go_to(f"jobs/{signed.id}")
+    return visit.page("confirm", signed=signed, outage=outage, action=action)
 
 
 def cancel(visit: Visit, job: str) -> Response:
@@ -80,6 +89,10 @@ def cancel(visit: Visit, job: str) -> Response:
         client.cancel(job)
     visit.party.log("withdrawn", job, by=visit.person.in_log)
     return visit.go_to(f"jobs/{job}")
+
+
+def _is_open(status: JobStatus) -> bool:
+    return status.state in (*OPEN_STATES, *OPEN_STAGES)
 
 
 def _check_may_cancel(visit: Visit, status: JobStatus) -> None:
