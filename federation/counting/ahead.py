@@ -19,7 +19,7 @@ from federation.tally.disclosures import Disclosure
 from federation.tally.interface import Part
 
 _MOST_HOPES = 2**13
-"""Past a moved border, a pass builds on at most so many untested candidates."""
+"""Past a moved border, a pass builds on so many untested candidates, unless most have passed."""
 _MOST_BATCHES = 4
 """A size with more is left to the search, since a pass holds all its counts at once."""
 _FEW = 2**12
@@ -36,6 +36,8 @@ class _Pass(Search):
     """The guess. Without it, all are taken to pass."""
     most: int | None = None
     """It ends before a size that would take it past so many candidates."""
+    hopes: int = _MOST_HOPES
+    """Without `most`, it builds on no more candidates once it has asked for so many."""
     asked: list[tuple[Batch, Part]] = field(default_factory=list, init=False)
 
     @classmethod
@@ -79,7 +81,7 @@ class _Pass(Search):
     def _judge(self, batch: Batch, part: Part) -> tuple[Int64s, Part]:
         self.asked.append((batch, part))
         if self.earlier is None or len(batch) <= _FEW // 16:  # so few lead to few more
-            hoped = np.arange(len(batch) * (self._count_asked <= (self.most or _MOST_HOPES)))
+            hoped = np.arange(len(batch) * (self._count_asked <= (self.most or self.hopes)))
         elif (members := self.earlier.get(len(self.levels) + 1)) is None:
             hoped = np.zeros(0, np.int64)
         else:
@@ -132,9 +134,12 @@ def settle_from(
             _note(search.tested, *verdict)
         passed, tested = (sum(len(verdict[at]) for verdict in verdicts) for at in (2, 1))
         search.observer.progress(f"{where}: {passed:,} of {tested:,} candidates frequent")
-        if sum(len(tested.passed) for tested in search.tested.values()) > max_itemsets:
+        if (found := sum(len(own.passed) for own in search.tested.values())) > max_itemsets:
             return  # the search says at what size to stop
-        ahead, where = _Pass.ahead_of(search), "past that border"
+        # Hopes that fail then cost about as much as the result.
+        is_hopeful = search.shared is None and passed >= _HOPEFUL_RATE * tested
+        hopes = max(_MOST_HOPES, found * is_hopeful)
+        ahead, where = _Pass.ahead_of(search, hopes=hopes), "past that border"
 
 
 def renumbered(levels: list[WordMatrix], numbers: Int32s) -> dict[int, Int32Matrix]:

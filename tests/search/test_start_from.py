@@ -60,6 +60,16 @@ def test_one_pass_serves_unless_the_border_moves(monkeypatch):
     assert passes(DEEP + [list("abcdefx")] * 10, start_from=earlier) == 2
 
 
+def test_a_border_that_moves_far_takes_one_more_pass_if_most_candidates_passed(monkeypatch):
+    monkeypatch.setattr(ahead, "_FEW", 0)
+    monkeypatch.setattr(ahead, "_MOST_HOPES", 0)
+    earlier = fedmine.mine(DEEP, min_count=10, max_size=None)
+    records = DEEP + [list("abcdefx")] * 10
+    assert passes(records, start_from=earlier) == 2
+    monkeypatch.setattr(ahead, "_HOPEFUL_RATE", 2)
+    assert passes(records, start_from=earlier) > 2
+
+
 def test_real_nodes_start_from_a_folder(cli, tmp_path):
     fedmine.mine(DEEP, min_count=10).save(tmp_path / "other")
     with World(tmp_path / "world").start() as world:
