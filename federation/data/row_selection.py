@@ -5,9 +5,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from federation.arrays import Bools, Int32s, Int64s, offsets_of
+from federation.arrays import Bools, Int32s, Int64s, Out, offsets_of
 from federation.data.out_of_core import Partitioned, each_part
 from federation.data.records import Records
+from federation.kernels import kernel
+from federation.threads import each, pieces
 
 
 def take_rows(records: Records, rows: Int64s) -> Records:
@@ -41,7 +43,24 @@ def only_rows(records: Records, rows: Int64s) -> Records:
 
 def count_held(records: Records, wanted: Bools) -> Int64s:
     """How many of the `wanted` items each record holds."""
-    return np.diff(offsets_of(wanted[records.items])[records.offsets])
+    if wanted.all():
+        return np.diff(records.offsets)
+    counts = np.empty(len(records), np.int64)
+
+    def count(rows: slice) -> None:
+        _count_held(records.offsets[rows.start :], records.items, wanted, counts[rows])
+
+    each(count, pieces(len(records), len(records.items)))
+    return counts
+
+
+@kernel
+def _count_held(offsets: Int64s, items: Int32s, wanted: Bools, counts: Out[Int64s]) -> None:
+    for record in range(len(counts)):
+        count = 0
+        for entry in range(np.uint64(offsets[record]), np.uint64(offsets[record + 1])):
+            count += wanted[np.uint32(items[entry])]
+        counts[record] = count
 
 
 def holding(records: Records, wanted: list[Bools]) -> NDArray[np.bool_]:

@@ -5,13 +5,15 @@ from operator import add
 
 import numpy as np
 
-from federation.arrays import Bools, Int32s, Int64s, UInt32s
+from federation.arrays import Bools, Int32s, Int64s, Out, UInt32s
 from federation.data.out_of_core import Partitioned, each_part
 from federation.data.records import Records
+from federation.data.row_selection import count_held
 from federation.kernels import kernel
 from federation.key_stream import expand, fresh_key
 from federation.privacy.lengths import histogram
 from federation.privacy.norms import NAME_UNITS
+from federation.threads import each, pieces
 
 
 def count_lengths(records: Records, wanted: Bools) -> Int64s:
@@ -33,44 +35,32 @@ def cut(records: Records, wanted: Bools, cap: int, *, blanked: bool = False) -> 
     return records.changed(changes, records.item_count)
 
 
-def _lengths(records: Records, wanted: Bools) -> Int64s:
-    if wanted.all():
-        return np.diff(records.offsets)
-    return _count_wanted(records.offsets, records.items, wanted)
-
-
 def _count_lengths(wanted: Bools, records: Records) -> Int64s:
-    return histogram(_lengths(records, wanted))
+    return histogram(count_held(records, wanted))
 
 
 def _name_units(wanted: Bools, longest: int, records: Records) -> Int64s:
     units = np.zeros(longest + 2, np.int64)
     units[1:-1] = NAME_UNITS / np.sqrt(np.arange(1, longest + 1))
-    own = units[np.minimum(_lengths(records, wanted), longest + 1)]
-    return _add_by_item(records.offsets, records.items, own, len(wanted)) * wanted
+    own = units.take(count_held(records, wanted), mode="clip")
+
+    def add_up(rows: slice) -> Int64s:
+        return _add_by_item(records.offsets[rows.start :], records.items, own[rows], len(wanted))
+
+    sums = each(add_up, pieces(len(records), len(records.items)))
+    return sum(sums, np.zeros(len(wanted), np.int64)) * wanted
 
 
 def _cut(wanted: Bools, cap: int, blanked: bool, key: bytes, records: Records) -> Records:
-    lengths = _lengths(records, wanted)
+    lengths = count_held(records, wanted)
     over = int(lengths[lengths > cap].sum())
     if not over and wanted.all():
         return records
     draws = expand(key, np.dtype("<u4"), (0 if blanked else over,))
-    offsets, items = _keep(records.offsets, records.items, wanted, lengths, cap, blanked, draws)
-    return Records(offsets, items, records.item_count)
-
-
-@kernel
-def _count_wanted(offsets: Int64s, items: Int32s, wanted: Bools) -> Int64s:
-    so_far = np.zeros(len(items) + 1, np.uint32)  # a running sum has no branch to mispredict
-    count = np.uint32(0)
-    for entry in range(len(items)):
-        count = np.uint32(count + wanted[np.uint32(items[entry])])
-        so_far[entry + 1] = count
-    lengths = np.empty(len(offsets) - 1, np.int64)
-    for record in range(len(lengths)):
-        lengths[record] = np.uint32(so_far[offsets[record + 1]] - so_far[offsets[record]])
-    return lengths
+    # NumPy asks the system for huge pages, and Numba does not.
+    offsets, kept = np.zeros(len(records) + 1, np.int64), np.empty(lengths.sum() + 1, np.int32)
+    _keep(records.items, wanted, lengths, cap, blanked, draws, offsets, kept)
+    return Records(offsets, kept[: offsets[-1]], records.item_count)
 
 
 @kernel
@@ -85,19 +75,20 @@ def _add_by_item(offsets: Int64s, items: Int32s, values: Int64s, item_count: int
 
 @kernel
 def _keep(
-    offsets: Int64s,
     items: Int32s,
     wanted: Bools,
     lengths: Int64s,
     cap: int,
     blanked: bool,
     draws: UInt32s,
-) -> tuple[Int64s, Int32s]:
-    kept, count = np.empty(lengths.sum() + 1, np.int32), np.uint64(0)
+    ends: Out[Int64s],
+    kept: Out[Int32s],
+) -> None:
+    count = np.uint64(0)
     for item in items:
         kept[count] = item
         count += np.uint64(wanted[np.uint32(item)])
-    ends, start, end, drawn = np.zeros(len(offsets), np.int64), 0, 0, 0
+    start, end, drawn = 0, 0, 0
     for record in range(len(lengths)):
         length = lengths[record]
         if length <= cap:
@@ -113,4 +104,3 @@ def _keep(
                 )
                 drawn += 1
         start, ends[record + 1] = start + length, end
-    return ends, kept[:end]

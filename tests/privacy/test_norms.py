@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from federation import threads
+from federation.data.row_selection import count_held
 from federation.job.spec import Job
 from federation.privacy import dummies
 from federation.privacy.caps import cut, name_units
@@ -182,3 +184,13 @@ def test_a_cut_keeps_each_item_of_a_long_record_alike_and_a_short_record_whole()
     counts = np.bincount(kept.items, minlength=10) - 4000 * (np.arange(10) < 3)
     assert np.allclose(counts, wanted * 4000 / 3, rtol=0.1)
     assert np.diff(cut(records, wanted, 3, blanked=True).offsets).tolist() == [0, 3] * 4000
+
+
+def test_threads_change_neither_the_lengths_nor_the_units(monkeypatch):
+    lists = [ITEMS[at % 7 : at % 11] for at in range(200)]
+    records, wanted = read_site(lists).records, np.arange(10) % 3 > 0
+    whole = name_units(records, wanted, 4)
+    monkeypatch.setattr(threads, "PIECE_STEPS", 1)
+    assert (name_units(records, wanted, 4) == whole).all()
+    rows = np.split(records.items, records.offsets[1:-1])
+    assert count_held(records, wanted).tolist() == [wanted[row].sum() for row in rows]
