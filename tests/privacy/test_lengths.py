@@ -1,0 +1,37 @@
+"""What a noisy histogram is taken to say of the records' lengths."""
+
+import numpy as np
+import pytest
+
+from federation.privacy.lengths import TOPS, Lengths, histogram
+
+DEVIATION = 15
+
+
+def with_long_records(counts, short=30_000):
+    lengths = np.repeat([10, *counts], [short, *counts.values()])
+    return Lengths.from_noisy(histogram(lengths), DEVIATION)
+
+
+@pytest.mark.parametrize("length", [23, 77, 818])
+@pytest.mark.parametrize("short", [70, 30_000])
+def test_a_lone_far_bucket_that_noise_could_make_scales_no_count(length, short):
+    assert with_long_records({length: 70}, short).kept(np.array([10]), 3) == 1
+
+
+def test_a_far_bucket_that_noise_could_not_make_is_kept_with_those_before_it():
+    assert with_long_records({77: 70, 818: 90}).records.sum() == 30_160
+
+
+def test_a_thin_tail_without_a_gap_is_kept():
+    assert with_long_records({18: 70, 30: 70, 55: 70}).records.sum() == 30_210
+
+
+def test_where_nothing_stands_firm_the_records_are_short():
+    assert with_long_records({818: 70}, short=0).longest < TOPS[20]
+
+
+def test_noise_alone_makes_no_far_bucket():
+    true = histogram(np.full(30_000, 10))
+    draws = np.random.default_rng(0).normal(true, DEVIATION, (2000, len(true))).round()
+    assert max(Lengths.from_noisy(one.astype(np.int64), DEVIATION).longest for one in draws) < 40
