@@ -69,7 +69,7 @@ class _Pass(Search):
     def _recipes(self) -> list[Recipe]:
         recipes = super()._recipes()
         if self.most is None:
-            return recipes if len(recipes) <= _MOST_BATCHES else []
+            return recipes if len(recipes) <= _MOST_BATCHES and not self._outgrows_hopes() else []
         if len(recipes) != 1 or len(self.levels[-1]) > self.most:
             return []
         batch = recipes[0]()
@@ -77,6 +77,12 @@ class _Pass(Search):
         # Sizes that grow fast are mostly built on hopes that fail.
         is_steady = len(batch) <= 2 * max(len(first), _FEW)
         return [lambda: batch] if is_steady and self._count_asked + len(batch) <= self.most else []
+
+    def _outgrows_hopes(self) -> bool:
+        """Whether the further hopes lead to a size that would cost far more than the result."""
+        if self.frontier is None or min(self.hopes, self._count_asked) <= _MOST_HOPES:
+            return False
+        return len(self.frontier.extend(2 * self.hopes, 1)) > 1
 
     def _judge(self, batch: Batch, part: Part) -> tuple[Int64s, Part]:
         self.asked.append((batch, part))
@@ -136,7 +142,6 @@ def settle_from(
         search.observer.progress(f"{where}: {passed:,} of {tested:,} candidates frequent")
         if (found := sum(len(own.passed) for own in search.tested.values())) > max_itemsets:
             return  # the search says at what size to stop
-        # Hopes that fail then cost about as much as the result.
         is_hopeful = search.shared is None and passed >= _HOPEFUL_RATE * tested
         hopes = max(_MOST_HOPES, found * is_hopeful)
         ahead, where = _Pass.ahead_of(search, hopes=hopes), "past that border"

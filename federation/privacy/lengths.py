@@ -5,19 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from federation.arrays import Bools, Floats, Int64s
+from federation.arrays import Floats, Int64s
 from federation.privacy.norms import LONGEST
 
 TOPS = np.array([*range(1, 25), *np.geomspace(27, LONGEST, 34).round()], np.int64)
 """The longest record in each bucket. The last has all longer ones too."""
 _TYPICAL = (np.append(0, TOPS[:-1]) + 1 + TOPS) / 2
 _SURE = 4.0
-"""Deviations. Noise alone gets some bucket this far in one histogram of a few hundred."""
-_FIRM = 5.5
-"""The same for a bucket far past the others, since a false one there would ruin a cap."""
+"""Deviations. One false bucket far out would ruin a cap."""
 _FALL = 0.5
-_SHORT = 16
-"""Records are taken to be no longer, where no bucket stands out."""
 
 
 def buckets_up_to(longest: int) -> Int64s:
@@ -42,7 +38,7 @@ class Lengths:
     def from_noisy(cls, noisy: Int64s, deviation: float) -> Self:
         """Keeps the buckets that stand out, alone or in runs of 2, 4, 8 or 16."""
         records, unsure = np.zeros(len(TOPS)), noisy.astype(np.float64)
-        is_open, is_firm = np.ones(len(TOPS), np.bool_), np.zeros(len(TOPS), np.bool_)
+        is_open = np.ones(len(TOPS), np.bool_)
         shape = unsure.clip(0) / _TYPICAL**2  # a thin tail falls off, so nearer buckets get more
         for width in (1, 2, 4, 8, 16):
             run = np.arange(len(TOPS)) // width
@@ -51,11 +47,9 @@ class Lengths:
             )
             is_sure = is_open & (total >= _SURE * deviation * np.sqrt(count))
             records[is_sure] = (total * shape)[is_sure] / whole[is_sure]
-            is_firm |= is_sure & (total >= _FIRM * deviation * np.sqrt(count))
             is_open &= ~is_sure
-        records[_first_stray(np.flatnonzero(~is_open), is_firm) :] = 0
         if not records.any():
-            records[np.argmax(noisy[:_SHORT])] = 1
+            records[np.argmax(noisy[:16])] = 1
         # Past the last sure bucket the noisy figures count, but only as far as a tail falls off.
         last = np.flatnonzero(records)[-1]
         tail, at_most = slice(last + 1, None), records.copy()
@@ -94,13 +88,6 @@ class Lengths:
 
     def cap_keeping(self, share: float) -> int:
         return int(TOPS[np.argmax(self.kept(TOPS, 1) >= share)])
-
-
-def _first_stray(sure: Int64s, is_firm: Bools) -> int:
-    """The first bucket past all firm ones that is over twice as long as the sure one before."""
-    is_stray = TOPS[sure] > 2 * np.append(_SHORT, TOPS[sure])[:-1]
-    is_stray &= sure > np.flatnonzero(is_firm).max(initial=-1)
-    return int(sure[is_stray].min(initial=len(TOPS)))
 
 
 def _sets_in(lengths: Floats, size: int) -> Floats:

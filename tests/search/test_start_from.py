@@ -1,5 +1,6 @@
 """A job that starts from an earlier result equals a fresh one, in fewer passes."""
 
+from itertools import combinations
 from random import Random
 
 import numpy as np
@@ -68,6 +69,24 @@ def test_a_border_that_moves_far_takes_one_more_pass_if_most_candidates_passed(m
     assert passes(records, start_from=earlier) == 2
     monkeypatch.setattr(ahead, "_HOPEFUL_RATE", 2)
     assert passes(records, start_from=earlier) > 2
+
+
+def test_hopes_that_fail_lead_to_no_size_far_larger_than_the_result(monkeypatch):
+    monkeypatch.setattr(ahead, "_FEW", 0)
+    monkeypatch.setattr(ahead, "_MOST_HOPES", 0)
+    asked, verdicts = [], ahead._Pass.verdicts
+
+    def noted(own):
+        asked.append(own._count_asked)
+        return verdicts(own)
+
+    monkeypatch.setattr(ahead._Pass, "verdicts", noted)
+    before = [[f"old {at}" for at in range(12)]] * 10
+    records = before + list(map(list, combinations(map(str, range(28)), 2))) * 10
+    options = {"min_count": 10, "max_size": None, "min_confidence": 1, "mind_map": False}
+    sites = deal(Random(0), records, "horizontal", 3)
+    result = fedmine.simulate(sites, start_from=fedmine.mine(before, **options), **options)
+    assert max(asked) < 2 * len(result.itemsets)
 
 
 def test_real_nodes_start_from_a_folder(cli, tmp_path):
