@@ -1,6 +1,7 @@
 """A noisy histogram of the records' lengths, and the caps that follow from it."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,9 @@ TOPS = np.array([*range(1, 25), *np.geomspace(27, LONGEST, 34).round()], np.int6
 """The longest record in each bucket. The last has all longer ones too."""
 _TYPICAL = (np.append(0, TOPS[:-1]) + 1 + TOPS) / 2
 _SURE = 4.0
-"""Deviations. One false bucket far out would ruin a cap."""
+"""Deviations. Noise alone gets some bucket this far in one histogram of a few hundred."""
+_FIRM = 5.0
+"""The same for buckets far past the others, since a false one there would ruin a cap."""
 _FALL = 0.5
 
 
@@ -48,6 +51,10 @@ class Lengths:
             is_sure = is_open & (total >= _SURE * deviation * np.sqrt(count))
             records[is_sure] = (total * shape)[is_sure] / whole[is_sure]
             is_open &= ~is_sure
+        for last, further in pairwise(np.flatnonzero(~is_open)):
+            if TOPS[further] > 2 * TOPS[last] and not _stands_firm(unsure[last + 1 :], deviation):
+                records[further:] = 0
+                break
         if not records.any():
             records[np.argmax(noisy[:16])] = 1
         # Past the last sure bucket the noisy figures count, but only as far as a tail falls off.
@@ -88,6 +95,12 @@ class Lengths:
 
     def cap_keeping(self, share: float) -> int:
         return int(TOPS[np.argmax(self.kept(TOPS, 1) >= share)])
+
+
+def _stands_firm(noisy: Floats, deviation: float) -> bool:
+    """Whether any run of these buckets does, wherever it starts and ends."""
+    sums, (start, stop) = np.append(0, noisy.cumsum()), np.triu_indices(len(noisy) + 1, 1)
+    return bool((sums[stop] - sums[start] >= _FIRM * deviation * np.sqrt(stop - start)).any())
 
 
 def _sets_in(lengths: Floats, size: int) -> Floats:

@@ -27,8 +27,15 @@ def test_a_thin_tail_without_a_gap_is_kept():
     assert with_long_records({18: 70, 30: 70, 55: 70}).records.sum() == 30_210
 
 
-def test_where_nothing_stands_firm_the_records_are_short():
-    assert with_long_records({818: 70}, short=0).longest < TOPS[20]
+@pytest.mark.parametrize("each", [40, 59, 70])
+@pytest.mark.parametrize("first", [32, 35])
+def test_a_far_group_is_judged_as_a_whole(each, first):
+    group = dict.fromkeys(TOPS[first : first + 8].tolist(), each)
+    assert with_long_records(group).longest >= TOPS[first]
+
+
+def test_long_records_are_kept_where_there_are_no_others():
+    assert with_long_records({220: 70}, short=0).longest >= 220
 
 
 def test_noise_alone_makes_no_far_bucket():
