@@ -38,8 +38,11 @@ class Lengths:
     """The same, with as long a tail as the noise may hide."""
 
     @classmethod
-    def from_noisy(cls, noisy: Int64s, deviation: float) -> Self:
-        """Keeps the buckets that stand out, alone or in runs of 2, 4, 8 or 16."""
+    def from_noisy(cls, noisy: Int64s, deviation: float, *, wary: bool = False) -> Self:
+        """Keeps the buckets that stand out, alone or in runs of 2, 4, 8 or 16.
+
+        Be `wary` of far ones if counts are to be scaled by them.
+        """
         records, unsure = np.zeros(len(TOPS)), noisy.astype(np.float64)
         is_open = np.ones(len(TOPS), np.bool_)
         shape = unsure.clip(0) / _TYPICAL**2  # a thin tail falls off, so nearer buckets get more
@@ -51,7 +54,7 @@ class Lengths:
             is_sure = is_open & (total >= _SURE * deviation * np.sqrt(count))
             records[is_sure] = (total * shape)[is_sure] / whole[is_sure]
             is_open &= ~is_sure
-        for last, further in pairwise(np.flatnonzero(~is_open)):
+        for last, further in pairwise(np.flatnonzero(~is_open)) if wary else ():
             if TOPS[further] > 2 * TOPS[last] and not _stands_firm(unsure[last + 1 :], deviation):
                 records[further:] = 0
                 break

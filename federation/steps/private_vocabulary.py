@@ -109,7 +109,8 @@ def plan_levels(
     if likely.shared is not None:
         shares = likely.shared.count_lengths(buckets_up_to(len(likely.items)))
         part = Part(histogram, np.pad(shares, (0, len(TOPS) - len(shares))))
-    lengths = Lengths.from_noisy(release.open(step, part, 2 * records), release.deviation(step))
+    noisy = release.open(step, part, 2 * records)
+    lengths = Lengths.from_noisy(noisy, release.deviation(step), wary=True)
     rising, leaders = np.sort(likely.counts), Leaders(job.top_k, job.min_size)
     usual = max(threshold, leaders.guess(rising, records))
     partners = len(rising) - rising.searchsorted(usual * records / rising)

@@ -10,7 +10,7 @@ DEVIATION = 15
 
 def with_long_records(counts, short=30_000):
     lengths = np.repeat([10, *counts], [short, *counts.values()])
-    return Lengths.from_noisy(histogram(lengths), DEVIATION)
+    return Lengths.from_noisy(histogram(lengths), DEVIATION, wary=True)
 
 
 @pytest.mark.parametrize("length", [23, 77, 818])
@@ -41,4 +41,5 @@ def test_long_records_are_kept_where_there_are_no_others():
 def test_noise_alone_makes_no_far_bucket():
     true = histogram(np.full(30_000, 10))
     draws = np.random.default_rng(0).normal(true, DEVIATION, (2000, len(true))).round()
-    assert max(Lengths.from_noisy(one.astype(np.int64), DEVIATION).longest for one in draws) < 40
+    found = (Lengths.from_noisy(one.astype(np.int64), DEVIATION, wary=True) for one in draws)
+    assert max(lengths.longest for lengths in found) < 40
