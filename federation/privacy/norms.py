@@ -17,7 +17,7 @@ NAME_UNITS = 2**10
 LONGEST = 2048
 """No cap is higher."""
 
-KEY_SIZES, RECORDS, FRAGMENT_LENGTHS, ROUGH_COUNTS, RECORD_LENGTHS = 0.02, 0.01, 0.015, 0.04, 0.025
+KEY_SIZES, RECORDS, FRAGMENT_LENGTHS, ROUGH_COUNTS, RECORD_LENGTHS = 0.02, 0.01, 0.015, 0.05, 0.025
 WEIGHTS, GROUP_SIZES, GROUPS, STRATA = 0.03, 0.01, 0.3, 0.15
 NAMES = 0.02, 0.35
 """Shares of a job's ρ. Names take what they need within these bounds, and counts the rest."""
@@ -62,11 +62,17 @@ class Norms:
         )
 
     def rough_counts(self, cap: int, items: int) -> Step:
-        """Of items, in fragments cut to `cap`. Its δ is for the margins of gather lists."""
-        most = min(self.fragments * cap, items) if self.joined else min(cap, items)
-        return self._step(
-            Disclosure.NOISY_ITEMS, self._copies**2 * most, ROUGH_COUNTS, fails=self.joined
-        )
+        """Of items, in fragments cut to `cap`, and then the overlong fragments' weight in all.
+
+        Its δ is for the margins of gather lists.
+        """
+        overlong = self.fragments * self.overlong_weight(cap, items)
+        squared = self._rough_items(cap, items) + overlong**2
+        return self._step(Disclosure.NOISY_ITEMS, squared, ROUGH_COUNTS, fails=self.joined)
+
+    def overlong_weight(self, cap: int, items: int) -> int:
+        """What an overlong fragment adds to its sum, so that this takes a fifth of the step."""
+        return round(math.sqrt(self._rough_items(cap, items)) / 2 / self.fragments)
 
     def record_lengths(self) -> Step:
         """A histogram. Other sites' fragments can move a record from one bucket to another."""
@@ -93,6 +99,9 @@ class Norms:
         """
         one_record = (2**WEIGHT_BITS + LONGEST) ** 2 / 2
         return self._step(Disclosure.NOISY_WEIGHTS, one_record * (2 if self.joined else 1), WEIGHTS)
+
+    def _rough_items(self, cap: int, items: int) -> int:
+        return self._copies**2 * min(self.fragments * cap if self.joined else cap, items)
 
     @property
     def _copies(self) -> int:

@@ -41,6 +41,8 @@ class Uncertainty:
     """The most items, or events, that a record was counted with."""
     weight_deviation: float = 0.0
     """Of a pair's weight in the mind-map."""
+    overlong: int = 0
+    """About how many fragments were longer than any that the cut is made up for."""
     sizes: dict[int, SizeNoise] = field(default_factory=dict)
 
     @classmethod

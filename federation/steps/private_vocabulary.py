@@ -83,8 +83,10 @@ def find_likely(
         assert shared is not None
         shared = shared if joined.cohort is None else shared.within(joined.cohort)
         part = Part(part.own, shared.count_items(), len(shared))
-    step = release.norms.rough_counts(cap, size)
-    counts = release.open(step, part, 2 * joined.total) if size else np.zeros(0, np.int64)
+    step, counts = release.norms.rough_counts(cap, size), np.zeros(0, np.int64)
+    if size:
+        overlong = int(histogram.own[lengths.longest < TOPS].sum())
+        counts = _open_rough(part, overlong, cap, release, 2 * joined.total)
     deviation = release.deviation(step)
     threshold = max(threshold, Leaders(job.top_k, job.min_size).bar(1, counts) - round(deviation))
     kept = np.flatnonzero(counts >= max(threshold - 2 * deviation, deviation))
@@ -180,6 +182,18 @@ def described(items: pl.DataFrame, job: Job) -> pl.DataFrame:
     column = pl.col("name").str.extract("^([^=]+)=")
     levels = [] if job.taxonomy is None else list(map(column_name, job.taxonomy.levels[1:]))
     return one_row_per_name(items.with_columns(column=pl.when(~column.is_in(levels)).then(column)))
+
+
+def _open_rough(items: Part, overlong: int, cap: int, release: Release, bound: int) -> Int64s:
+    """Also counts the fragments that the histogram hid: one sum has far less noise than many."""
+    step = release.norms.rough_counts(cap, len(items))
+    weight = release.norms.overlong_weight(cap, len(items))
+    shares = None if items.shares is None else np.pad(items.shares, (0, 1))
+    part = replace(items, own=np.append(items.own, weight * overlong), shares=shares)
+    noisy = release.open(step, part, bound * max(weight, 1))
+    if weight and noisy[-1] >= release.deviation(step):
+        release.uncertainty.overlong = int(noisy[-1]) // weight
+    return noisy[:-1]
 
 
 def _offer(

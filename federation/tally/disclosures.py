@@ -95,7 +95,10 @@ class Disclosure(StrEnum):
         "the names of items that are common at some site, after noise, but not at which; on the "
         "committee, also how many names sites offer, and have in common",
     )
-    NOISY_ITEMS = "noisy item counts", "the count of each of those items, with noise"
+    NOISY_ITEMS = (
+        "noisy item counts",
+        "the count of each of those items, and of very long records, with noise",
+    )
     NOISY_COUNTS = "noisy counts", "the count of each combination that is tried, with noise"
     NOISY_WEIGHTS = "noisy weights", "the mind-map weight of each frequent pair, with noise"
     PROPOSALS = (

@@ -85,7 +85,7 @@ class Intervals:
             reach = np.interp(above, _ABOVE, _REACH).clip(max=beyond_luck(own.candidates))
             luck[rows] = (reach - Z).clip(0) * own.deviation
         low = np.rint(counts - margin - luck).astype(np.int64).clip(0)
-        unseen = self.unseen * sizes * counts
+        unseen = self.unseen * sizes * counts + self.noise.overlong
         high = np.rint(counts + margin + unseen).astype(np.int64).clip(max=self.total.high[0])
         return Estimates(counts, low, high, deviation, margin - Z * deviation)
 

@@ -26,7 +26,7 @@ def records_cut(intervals: Intervals, itemsets: Itemsets, sizes: Int64s, kept: F
     by_items = sizes * (1 - first.kept) * items / (noise.cap + 1)
     by_own_size = (1 - kept) / kept * intervals.records
     cut: Floats = np.minimum(by_items, by_own_size) + intervals.unseen * sizes * intervals.records
-    return cut
+    return cut + noise.overlong
 
 
 def most_lost(cut: Floats, kept: Floats, group_size: float) -> Floats:

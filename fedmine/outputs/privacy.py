@@ -48,6 +48,8 @@ def noise_facts(outcome: Outcome) -> dict[str, str]:
     if noise.cap:
         unit = "item" if outcome.job.traits.finds_itemsets else "event"
         found["Cap"] = f"{counted(noise.cap, unit)} a record; counts are scaled up for the cut"
+    if noise.overlong:
+        found["Long records"] = f"a count may be too low by a further {noise.overlong:,}"
     found["Names"] = (
         f"from a public list of {len(outcome.job.items):,}"
         if outcome.job.items
