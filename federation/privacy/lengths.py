@@ -36,6 +36,8 @@ class Lengths:
     """In each bucket. Some bucket has any."""
     at_most: Floats
     """The same, with as long a tail as the noise may hide."""
+    strays: int = 0
+    """Records in far buckets that were left out, as noise may have made them."""
 
     @classmethod
     def from_noisy(cls, noisy: Int64s, deviation: float, *, wary: bool = False) -> Self:
@@ -54,9 +56,10 @@ class Lengths:
             is_sure = is_open & (total >= _SURE * deviation * np.sqrt(count))
             records[is_sure] = (total * shape)[is_sure] / whole[is_sure]
             is_open &= ~is_sure
+        strays = 0
         for last, further in pairwise(np.flatnonzero(~is_open)) if wary else ():
             if TOPS[further] > 2 * TOPS[last] and not _stands_firm(unsure[last + 1 :], deviation):
-                records[further:] = 0
+                strays, records[further:] = round(records[further:].sum()), 0
                 break
         if not records.any():
             records[np.argmax(noisy[:16])] = 1
@@ -67,7 +70,7 @@ class Lengths:
         falling *= falling >= deviation / 8
         records[tail] = unsure[tail].clip(0, falling)
         at_most[tail] = (unsure[tail] + 1.5 * deviation).clip(0, falling)
-        return cls(records, at_most)
+        return cls(records, at_most, strays)
 
     @property
     def longest(self) -> int:

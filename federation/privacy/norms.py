@@ -71,8 +71,8 @@ class Norms:
         return self._step(Disclosure.NOISY_ITEMS, squared, ROUGH_COUNTS, fails=self.joined)
 
     def overlong_weight(self, cap: int, items: int) -> int:
-        """What an overlong fragment adds to its sum, so that this takes a fifth of the step."""
-        return round(math.sqrt(self._rough_items(cap, items)) / 2 / self.fragments)
+        """What an overlong fragment adds to its sum: as near as can be to a fifth of the step."""
+        return max(1, round(math.sqrt(self._rough_items(cap, items)) / 2 / self.fragments))
 
     def record_lengths(self) -> Step:
         """A histogram. Other sites' fragments can move a record from one bucket to another."""

@@ -42,7 +42,7 @@ class Uncertainty:
     weight_deviation: float = 0.0
     """Of a pair's weight in the mind-map."""
     overlong: int = 0
-    """About how many fragments were longer than any that the cut is made up for."""
+    """So many fragments may be longer than any that the cut is made up for."""
     sizes: dict[int, SizeNoise] = field(default_factory=dict)
 
     @classmethod

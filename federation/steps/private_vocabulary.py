@@ -113,6 +113,7 @@ def plan_levels(
         part = Part(histogram, np.pad(shares, (0, len(TOPS) - len(shares))))
     noisy = release.open(step, part, 2 * records)
     lengths = Lengths.from_noisy(noisy, release.deviation(step), wary=True)
+    release.uncertainty.overlong += lengths.strays
     rising, leaders = np.sort(likely.counts), Leaders(job.top_k, job.min_size)
     usual = max(threshold, leaders.guess(rising, records))
     partners = len(rising) - rising.searchsorted(usual * records / rising)
@@ -190,8 +191,8 @@ def _open_rough(items: Part, overlong: int, cap: int, release: Release, bound: i
     weight = release.norms.overlong_weight(cap, len(items))
     shares = None if items.shares is None else np.pad(items.shares, (0, 1))
     part = replace(items, own=np.append(items.own, weight * overlong), shares=shares)
-    noisy = release.open(step, part, bound * max(weight, 1))
-    if weight and noisy[-1] >= release.deviation(step):
+    noisy = release.open(step, part, bound * weight)
+    if noisy[-1] >= release.deviation(step):
         release.uncertainty.overlong = int(noisy[-1]) // weight
     return noisy[:-1]
 

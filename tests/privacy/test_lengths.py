@@ -16,7 +16,9 @@ def with_long_records(counts, short=30_000):
 @pytest.mark.parametrize("length", [23, 77, 818])
 @pytest.mark.parametrize("short", [70, 30_000])
 def test_a_lone_far_bucket_that_noise_could_make_scales_no_count(length, short):
-    assert with_long_records({length: 70}, short).kept(np.array([10]), 3) == 1
+    lengths = with_long_records({length: 70}, short)
+    assert lengths.kept(np.array([10]), 3) == 1
+    assert lengths.strays == 70
 
 
 def test_a_far_bucket_that_noise_could_not_make_is_kept_with_those_before_it():
